@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def data_dir():
+    root = os.environ.get("HRRPJAX_DATA")
+    if root and Path(root, "mstar").is_dir():
+        return Path(root)
+    reason = "needs outside data: set HRRPJAX_DATA to the folder that docs/data.md describes"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
