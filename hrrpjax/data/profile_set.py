@@ -1,0 +1,63 @@
+"""Range profiles and what is known about them."""
+
+import dataclasses
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ProfileSet:
+    """Range profiles, one per row, with `None` for whatever is not known.
+
+    Attributes:
+        profiles: `(rows, cells)`, real or complex. Range grows with the cell index.
+        labels: `(rows,)` integers that index `class_names` from 0.
+        class_names: one name per class.
+        aspect_deg: `(rows,)`, 0 when the target faces the radar.
+        range_spacing_m: the distance between neighbouring cells.
+
+    >>> data = ProfileSet(np.eye(3), np.array([0, 1, 1]), ("tank", "truck"))
+    >>> len(data.take(data.labels == 1))
+    2
+    """
+
+    profiles: np.ndarray
+    labels: np.ndarray | None = None
+    class_names: tuple[str, ...] | None = None
+    aspect_deg: np.ndarray | None = None
+    range_spacing_m: float | None = None
+
+    def __post_init__(self) -> None:
+        """Refuse fields that disagree, since JAX would clamp a bad index in silence."""
+        if self.profiles.ndim != 2:
+            raise ValueError(f"profiles must be (rows, cells), not {self.profiles.shape}")
+        for name in ("labels", "aspect_deg"):
+            column = getattr(self, name)
+            if column is not None and column.shape != (len(self),):
+                raise ValueError(f"{name} has shape {column.shape} for {len(self)} profiles")
+        if self.labels is not None:
+            indices = np.arange(len(self.class_names or ()))
+            if self.labels.dtype.kind not in "iu" or not np.isin(self.labels, indices).all():
+                raise ValueError("labels must be integers that index class_names from 0")
+
+    def __len__(self) -> int:
+        """The number of rows."""
+        return len(self.profiles)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """Select rows by index or by Boolean mask. Labels keep their meaning."""
+        index = np.asarray(rows)
+        return dataclasses.replace(
+            self,
+            profiles=self.profiles[index],
+            labels=None if self.labels is None else self.labels[index],
+            aspect_deg=None if self.aspect_deg is None else self.aspect_deg[index],
+        )
+
+    def labelled(self) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Return `labels` and `class_names`, or raise `ValueError` if there are none."""
+        if self.labels is None or self.class_names is None:
+            raise ValueError("these profiles have no labels")
+        return self.labels, self.class_names

@@ -1,0 +1,71 @@
+"""Scale, position and extent of a profile, and the distance between aspects."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+SPAN_BOX_CELLS = 11
+
+
+class Span(NamedTuple):
+    """The cells `first <= cell < stop`."""
+
+    first: jax.Array
+    stop: jax.Array
+
+
+@jax.jit
+def unit_length(x: ArrayLike) -> jax.Array:
+    """Scale `(..., n)`, real or complex, to unit L2 norm along the last axis.
+
+    Any gain gives the same result. A zero row stays zero, with a finite gradient.
+
+    >>> [round(x, 3) for x in unit_length(jnp.array([3e-20, 4e-20])).tolist()]
+    [0.6, 0.8]
+    """
+    x = jnp.asarray(x)
+    peak = jax.lax.stop_gradient(jnp.abs(x).max(-1, keepdims=True))
+    x = x / jnp.where(peak > 0, peak, 1)
+    energy = jnp.real(x * jnp.conj(x)).sum(-1, keepdims=True)
+    return x * jax.lax.rsqrt(jnp.where(peak > 0, energy, 1))
+
+
+def target_span(profile: ArrayLike) -> Span:
+    """Find the cells that the target occupies in one profile `(cells,)`.
+
+    The magnitude is smoothed by an 11-cell box, zero padded. The span runs from the first to
+    the last cell above half of the smoothed maximum. An all-zero profile gives `(0, 0)`.
+
+    >>> first, stop = target_span(jnp.zeros(64).at[20:40].set(1.0))
+    >>> int(first), int(stop)
+    (20, 40)
+    """
+    magnitude = jnp.abs(jnp.asarray(profile)).astype(float)
+    half = SPAN_BOX_CELLS // 2
+    smooth = jax.lax.reduce_window(
+        magnitude, 0.0, jax.lax.add, (SPAN_BOX_CELLS,), (1,), [(half, half)]
+    )
+    kept = smooth > smooth.max() / 2
+    return Span(kept.argmax(), jnp.where(kept.any(), kept.size - kept[::-1].argmax(), 0))
+
+
+def align_centroid(profile: ArrayLike) -> jax.Array:
+    """Roll one profile `(cells,)` by whole cells, its centroid of power to `cells // 2`.
+
+    The target must not straddle the window's edge.
+    """
+    profile = jnp.asarray(profile)
+    centroid = (jnp.abs(unit_length(profile)) ** 2 * jnp.arange(profile.size)).sum()
+    return jnp.roll(profile, profile.size // 2 - jnp.round(centroid).astype(int))
+
+
+@jax.jit
+def aspect_distance_deg(a_deg: ArrayLike, b_deg: ArrayLike) -> jax.Array:
+    """The angle between two aspects, from 0 to 180.
+
+    >>> float(aspect_distance_deg(359.0, 2.0))
+    3.0
+    """
+    return jnp.abs((jnp.subtract(a_deg, b_deg) + 180) % 360 - 180)
