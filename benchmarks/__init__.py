@@ -1,0 +1,1 @@
+"""Speed measurements, one module per job, each beside its peer."""

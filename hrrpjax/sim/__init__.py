@@ -1,0 +1,54 @@
+"""A radar simulator: scattering centres, vehicles made of them, and a sensor."""
+
+from hrrpjax.sim.domains import (
+    FIELD_SENSOR,
+    FIELD_VARIATION,
+    Variation,
+    perturb,
+    simulate,
+    simulate_field,
+)
+from hrrpjax.sim.physics import echo, line_of_sight, visibility
+from hrrpjax.sim.scatterers import (
+    Target,
+    corner,
+    cylinder,
+    dihedral,
+    dome,
+    join,
+    pad,
+    plate,
+    point,
+    solid,
+)
+from hrrpjax.sim.sensor import MSTAR_TARGET_SENSOR, Sensor, observe, receive
+from hrrpjax.sim.vehicles import MSTAR_CLASSES, SAMPLE_CLASSES, vehicle
+
+__all__ = [
+    "FIELD_SENSOR",
+    "FIELD_VARIATION",
+    "MSTAR_CLASSES",
+    "MSTAR_TARGET_SENSOR",
+    "SAMPLE_CLASSES",
+    "Sensor",
+    "Target",
+    "Variation",
+    "corner",
+    "cylinder",
+    "dihedral",
+    "dome",
+    "echo",
+    "join",
+    "line_of_sight",
+    "observe",
+    "pad",
+    "perturb",
+    "plate",
+    "point",
+    "receive",
+    "simulate",
+    "simulate_field",
+    "solid",
+    "vehicle",
+    "visibility",
+]

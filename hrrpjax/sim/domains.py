@@ -1,0 +1,143 @@
+"""Labelled sets of simulated profiles: the simulator's own domain, and a "field" beside it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hrrpjax.data import ProfileSet
+from hrrpjax.signal import Band
+from hrrpjax.sim.scatterers import Target, pad
+from hrrpjax.sim.sensor import Sensor, observe
+
+
+class Variation(NamedTuple):
+    """How one vehicle differs from its model, as standard deviations.
+
+    Attributes:
+        stretch: the relative error of each overall dimension.
+        position_m: the error of each centre's place, along each axis.
+        amplitude_db: the error of each centre's strength.
+    """
+
+    stretch: float = 0.01
+    position_m: float = 0.05
+    amplitude_db: float = 2.0
+
+
+FIELD_VARIATION = Variation(stretch=0.03, position_m=0.12, amplitude_db=4.0)
+FIELD_SENSOR = Sensor(
+    band=Band(9.3e9, 521.5e6, 90),
+    sidelobe_db=25.0,
+    noise_dbsm=-15.0,
+    clutter_dbsm=-8.0,
+    clutter_shape=1.5,
+    ground_reflection=-0.45,
+    pulses=6,
+    aperture_deg=3.0,
+)
+
+
+@jax.jit
+def perturb(key: jax.Array, target: Target, variation: Variation = Variation()) -> Target:
+    """A random relative of `target`, with its sizes, centres and strengths slightly off."""
+    stretch_key, position_key, amplitude_key = jax.random.split(key, 3)
+    scale = 1 + variation.stretch * jax.random.normal(stretch_key, (3,))
+    errors_m = variation.position_m * jax.random.normal(position_key, target.position_m.shape)
+    errors_db = variation.amplitude_db * jax.random.normal(amplitude_key, target.amplitude.shape)
+    return target._replace(
+        position_m=target.position_m * scale + errors_m,
+        amplitude=target.amplitude * 10 ** (errors_db / 20),
+        edges_m=target.edges_m * scale,
+        boxes_m=target.boxes_m * scale,
+    )
+
+
+def simulate(
+    key: jax.Array,
+    targets: Mapping[str, Target],
+    aspects_deg: ArrayLike,
+    depression_deg: float = 17.0,
+    sensor: Sensor = Sensor(),
+    variation: Variation = Variation(),
+) -> ProfileSet:
+    """One profile per target and aspect, each of a fresh variation of that target.
+
+    Raises:
+        ValueError: a target is too long for the sensor's range window, and would wrap around.
+
+    >>> from hrrpjax.sim import vehicle
+    >>> simulate(jax.random.key(0), {"T72": vehicle("T72")}, [0, 45, 90]).profiles.shape
+    (3, 128)
+    """
+    aspects = np.atleast_1d(np.asarray(aspects_deg, np.float32))
+    if not targets or not aspects.size:
+        raise ValueError("give at least one target and one aspect")
+    window_m = sensor.cells * sensor.range_spacing_m
+    for name, target in targets.items():
+        if (reach_m := np.linalg.norm(target.position_m, axis=-1).max()) > window_m / 2:
+            raise ValueError(
+                f"{name} reaches {reach_m:.1f} m from its origin, outside the range window of "
+                f"{window_m:.1f} m: give the band more samples"
+            )
+    keys = jax.random.split(key, len(targets))
+    profiles = [
+        _sweep(class_key, target, aspects, depression_deg, variation, sensor)
+        for class_key, target in zip(keys, _one_shape(targets).values(), strict=True)
+    ]
+    return ProfileSet(
+        np.concatenate(profiles),
+        labels=np.repeat(np.arange(len(targets)), len(aspects)),
+        class_names=tuple(targets),
+        aspect_deg=np.tile(aspects, len(targets)),
+        range_spacing_m=sensor.range_spacing_m,
+    )
+
+
+def simulate_field(
+    key: jax.Array,
+    targets: Mapping[str, Target],
+    aspects_deg: ArrayLike,
+    depression_deg: float = 15.0,
+) -> ProfileSet:
+    """A stand-in for measurements, itself simulated.
+
+    Each target is built once, well off its model, and seen by another radar on rougher ground.
+    """
+    sensor_key, *keys = jax.random.split(key, len(targets) + 1)
+    built = {
+        name: perturb(class_key, target, FIELD_VARIATION)
+        for class_key, (name, target) in zip(keys, _one_shape(targets).items(), strict=True)
+    }
+    return simulate(
+        sensor_key, built, aspects_deg, depression_deg, FIELD_SENSOR, Variation(0, 0, 0)
+    )
+
+
+def _one_shape(targets: Mapping[str, Target]) -> dict[str, Target]:
+    centres = max(len(target.position_m) for target in targets.values())
+    boxes = max(len(target.boxes_m) for target in targets.values())
+    return {name: pad(target, centres, boxes) for name, target in targets.items()}
+
+
+@jax.jit(static_argnames="sensor")
+def _sweep(
+    key: jax.Array,
+    target: Target,
+    aspects_deg: jax.Array,
+    depression_deg: float,
+    variation: Variation,
+    sensor: Sensor,
+) -> jax.Array:
+    def look(row: tuple[jax.Array, jax.Array]) -> jax.Array:
+        keys, aspect_deg = row
+        return observe(
+            keys[0], perturb(keys[1], target, variation), aspect_deg, depression_deg, sensor
+        )
+
+    return jnp.asarray(
+        jax.lax.map(look, (jax.random.split(key, (len(aspects_deg), 2)), aspects_deg))
+    )
