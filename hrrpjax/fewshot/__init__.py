@@ -1,0 +1,52 @@
+"""CROF-Net: recognition from a few measured profiles, helped by simulated ones.
+
+After "CROF-Net: A Robust Algorithm for Simulation-Measurement Cross-Domain Few-Shot HRRP Target
+Recognition". Equation and table numbers in this package are that paper's.
+"""
+
+from hrrpjax.fewshot.augmentation import Augmentation, augment
+from hrrpjax.fewshot.backbone import Conformer
+from hrrpjax.fewshot.batches import Batch, Batches
+from hrrpjax.fewshot.domains import Domain, Matching, as_domain, draw_partners, match_moments
+from hrrpjax.fewshot.head import add_margin, arcface_loss, class_cosines, orthogonal_loss
+from hrrpjax.fewshot.model import Model, features, init_model, predict
+from hrrpjax.fewshot.prototypes import (
+    consistency_loss,
+    mean_prototypes,
+    prototype_loss,
+    reliable_prototypes,
+)
+from hrrpjax.fewshot.recipe import Fitted, Recipe, fit
+from hrrpjax.fewshot.stage import Bank, Objective, Stage, init_bank
+
+__all__ = [
+    "Augmentation",
+    "Bank",
+    "Batch",
+    "Batches",
+    "Conformer",
+    "Domain",
+    "Fitted",
+    "Matching",
+    "Model",
+    "Objective",
+    "Recipe",
+    "Stage",
+    "add_margin",
+    "arcface_loss",
+    "as_domain",
+    "augment",
+    "class_cosines",
+    "consistency_loss",
+    "draw_partners",
+    "features",
+    "fit",
+    "init_bank",
+    "init_model",
+    "match_moments",
+    "mean_prototypes",
+    "orthogonal_loss",
+    "predict",
+    "prototype_loss",
+    "reliable_prototypes",
+]

@@ -1,0 +1,123 @@
+"""Bringing simulated profiles to the measured ones: moment matching (Eq. 1 and 2) and pairing."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from hrrpjax.data import ProfileSet
+from hrrpjax.signal import aspect_distance_deg, unit_length
+
+_EPSILON = 1e-8
+_ROWS_AT_ONCE = 256
+
+
+class Domain(NamedTuple):
+    """A labelled set as arrays: unit-length magnitudes `(rows, cells)`, the others `(rows,)`."""
+
+    profiles: jax.Array
+    labels: jax.Array
+    aspect_deg: jax.Array | None = None
+
+
+class Matching(NamedTuple):
+    """The constants of moment matching.
+
+    Attributes:
+        expansion: Eq. 1's lambda, which widens the matched spread.
+        prior_shots: how many shots the prior statistics count for. Zero is Eq. 1 as printed.
+        aspect_width_deg: the deviation of the Gaussian that weighs rows by nearness in aspect.
+    """
+
+    expansion: float = 1.0
+    prior_shots: float = 0.2
+    aspect_width_deg: float = 5.0
+
+
+class _Moments(NamedTuple):
+    weight: jax.Array
+    mean: jax.Array
+    variance: jax.Array
+
+
+def as_domain(data: ProfileSet) -> Domain:
+    """Take the magnitudes of labelled profiles and scale each to unit length."""
+    labels, _ = data.labelled()
+    if not len(data):
+        raise ValueError("there are no profiles")
+    for name, values in (("profiles", data.profiles), ("aspect_deg", data.aspect_deg)):
+        if values is not None and not np.isfinite(values).all():
+            raise ValueError(
+                f"row {np.argwhere(~np.isfinite(values))[0, 0]} of {name} is not finite"
+            )
+    aspect_deg = None if data.aspect_deg is None else jnp.asarray(data.aspect_deg, float)
+    return Domain(unit_length(np.abs(data.profiles)), jnp.asarray(labels), aspect_deg)
+
+
+@jax.jit
+def match_moments(simulated: Domain, shots: Domain, matching: Matching = Matching()) -> Domain:
+    """Give each simulated profile the mean and deviation, cell by cell, of the measured shots.
+
+    `(x - mean_s) / std_s * expansion * std_r + mean_r`, cut at zero and scaled to unit length.
+    The statistics are those of the row's class. Where both domains know their aspects, rows
+    count by their nearness to its aspect.
+
+    A few shots give poor statistics, and one gives no deviation, so both are shrunk to a prior:
+    the simulated deviation, and the simulated mean moved by the gap between the domains over
+    all classes. Pass training shots only.
+    """
+    if simulated.aspect_deg is None or shots.aspect_deg is None:
+        simulated_view, shots = simulated._replace(aspect_deg=None), shots._replace(aspect_deg=None)
+    else:
+        simulated_view = simulated
+
+    def match(row: Domain) -> jax.Array:
+        own, own_pooled = _moments_near(row, simulated_view, matching.aspect_width_deg)
+        seen, seen_pooled = _moments_near(row, shots, matching.aspect_width_deg)
+        trust, pooled_trust = (
+            m.weight / jnp.maximum(m.weight + matching.prior_shots, _EPSILON)
+            for m in (seen, seen_pooled)
+        )
+        prior_mean = own.mean + pooled_trust * (seen_pooled.mean - own_pooled.mean)
+        mean = trust * seen.mean + (1 - trust) * prior_mean
+        deviation = jnp.sqrt(trust * seen.variance + (1 - trust) * own.variance)
+        standard = (row.profiles - own.mean) / (jnp.sqrt(own.variance) + _EPSILON)
+        return unit_length(jax.nn.relu(standard * matching.expansion * deviation + mean))
+
+    return simulated._replace(profiles=jax.lax.map(match, simulated_view, batch_size=_ROWS_AT_ONCE))
+
+
+def _moments_near(row: Domain, domain: Domain, width_deg: float) -> tuple[_Moments, _Moments]:
+    """The moments of `domain` near `row` in aspect: of its class, and of all classes."""
+    weights = jnp.exp(-0.5 * jnp.square(_aspect_gaps(row, domain) / width_deg))
+
+    def moments(weights: jax.Array) -> _Moments:
+        total = weights.sum()
+        shares = weights / jnp.where(total > 0, total, 1)
+        mean = jnp.matmul(shares, domain.profiles, precision="highest")
+        power = jnp.matmul(shares, jnp.square(domain.profiles), precision="highest")
+        # The floor is the rounding error of the difference, which must not become a divisor.
+        return _Moments(total, mean, jnp.maximum(power - jnp.square(mean), 1e-6 * power))
+
+    return moments(weights * (domain.labels == row.labels)), moments(weights)
+
+
+def draw_partners(key: jax.Array, measured: Domain, simulated: Domain) -> jax.Array:
+    """For each measured row, the index `(rows,)` of a simulated row of its class.
+
+    It is the nearest in aspect where both domains know theirs. Ties fall at random.
+    """
+
+    def partner(key: jax.Array, row: Domain) -> jax.Array:
+        gaps = jnp.where(simulated.labels == row.labels, _aspect_gaps(row, simulated), jnp.inf)
+        ties = jnp.cumsum(gaps <= gaps.min() + 1e-3)
+        return jnp.argmax(ties > jax.random.randint(key, (), 0, ties[-1]))
+
+    return jax.vmap(partner)(jax.random.split(key, len(measured.labels)), measured)
+
+
+def _aspect_gaps(row: Domain, domain: Domain) -> jax.Array:
+    if row.aspect_deg is None or domain.aspect_deg is None:
+        return jnp.zeros(len(domain.labels))
+    return aspect_distance_deg(row.aspect_deg, domain.aspect_deg)

@@ -1,0 +1,149 @@
+"""One stage of CROF-Net's training, as a task for the shared loop: Eq. 13 and its optimiser."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import struct
+
+from hrrpjax.fewshot.augmentation import Augmentation, augment
+from hrrpjax.fewshot.backbone import Conformer
+from hrrpjax.fewshot.batches import Batch
+from hrrpjax.fewshot.domains import Domain
+from hrrpjax.fewshot.head import arcface_loss, class_cosines, orthogonal_loss
+from hrrpjax.fewshot.model import Model, Params, features
+from hrrpjax.fewshot.prototypes import consistency_loss, prototype_loss, reliable_prototypes
+from hrrpjax.signal import unit_length
+from hrrpjax.training import Outcome
+
+WARMUP_SHARE = 0.1
+_BANK_STEP = 512
+
+
+class Objective(NamedTuple):
+    """The constants of Eq. 11 to 13. All but `orthogonal_threshold` are the paper's.
+
+    Attributes:
+        margin: m, in radians.
+        scale: s.
+        orthogonal_weight: beta.
+        orthogonal_threshold: tau.
+        consistency_weight: gamma.
+        prototype_weight: delta.
+    """
+
+    margin: float = 0.3
+    scale: float = 64.0
+    orthogonal_weight: float = 1.0
+    orthogonal_threshold: float = 0.0
+    consistency_weight: float = 0.5
+    prototype_weight: float = 1.0
+
+
+class Bank(NamedTuple):
+    """The latest embedding `(slots, dim)` of each measured row, and its label `(slots,)`.
+
+    Prototypes come from here, so that they rest on all shots at the price of one batch.
+    Spare slots, labelled as one class more than there are, let shot counts share a compilation.
+    """
+
+    embeddings: jax.Array
+    labels: jax.Array
+
+
+def init_bank(model: Model, measured: Domain | None) -> Bank:
+    """The bank of `measured` as `model` sees it now."""
+    classes, _, dim = model.params["centers"].shape
+    rows = 0 if measured is None else len(measured.labels)
+    slots = (rows // _BANK_STEP + 1) * _BANK_STEP
+    embeddings, labels = np.zeros((slots, dim), np.float32), np.full(slots, classes, np.int32)
+    if measured is not None:
+        embeddings[:rows], labels[:rows] = features(model, measured.profiles), measured.labels
+    return Bank(unit_length(embeddings), jnp.asarray(labels))
+
+
+class Stage(struct.PyTreeNode):
+    """Training on `Batches`, with a `Bank` as the loop's memory.
+
+    Only `backbone` is static, so all stages of all episodes run one compiled step.
+
+    Attributes:
+        backbone: the network.
+        steps: how many updates to make.
+        learning_rate: the peak rate.
+        weight_decay: AdamW's.
+        is_frozen: for each of the backbone's `LAYERS`, whether to leave it alone.
+        objective: the constants of the loss.
+        augmentation: the magnitudes of Eq. 3.
+    """
+
+    backbone: Conformer = struct.field(pytree_node=False)
+    steps: int
+    learning_rate: float
+    weight_decay: float
+    is_frozen: dict[str, bool]
+    objective: Objective = Objective()
+    augmentation: Augmentation = Augmentation()
+
+    def optimizer(self) -> optax.GradientTransformation:
+        """AdamW on clipped gradients, with a linear warm-up and a cosine decay."""
+
+        def rate(step: jax.Array) -> jax.Array:
+            share = (step + 0.5) / self.steps
+            decayed = jnp.maximum(share - WARMUP_SHARE, 0) / (1 - WARMUP_SHARE)
+            shape = jnp.minimum(share / WARMUP_SHARE, (1 + jnp.cos(jnp.pi * decayed)) / 2)
+            return self.learning_rate * shape
+
+        # Twice: frozen layers neither count toward the clipped norm nor decay.
+        freeze = optax.stateless(lambda updates, _: self._without_frozen(updates))
+        adamw = optax.adamw(rate, weight_decay=self.weight_decay)
+        return optax.chain(freeze, optax.clip_by_global_norm(1.0), adamw, freeze)
+
+    def _without_frozen(self, updates: Params) -> Params:
+        def mask(is_frozen: bool, layer: Params) -> Params:
+            return jax.tree.map(lambda x: jnp.where(is_frozen, 0, x), layer)
+
+        return {**updates, "backbone": jax.tree.map(mask, self.is_frozen, updates["backbone"])}
+
+    def loss(
+        self, params: Params, bank: Bank, batch: Batch, key: jax.Array, step: jax.Array
+    ) -> tuple[jax.Array, Outcome]:
+        """`arcface + beta orthogonal + gamma consistency + delta prototype`, after augmenting.
+
+        The prototype term needs measured rows, and the consistency term both domains.
+        """
+        objective, centers, labels = self.objective, params["centers"], batch.labels
+        keys = jax.random.split(key, len(labels))
+        profiles = jax.vmap(augment, (0, 0, None))(keys, batch.profiles, self.augmentation)
+        z = unit_length(jnp.asarray(self.backbone.apply({"params": params["backbone"]}, profiles)))
+        cosines = class_cosines(z, centers)
+        bank = _remember(bank, batch, jax.lax.stop_gradient(z))
+        prototypes = reliable_prototypes(bank.embeddings, bank.labels, len(centers))
+        first, _, partners, _ = jnp.split(z, 4)
+        has_measured = batch.is_measured.any()
+        has_both = has_measured & ~batch.is_measured.all()
+
+        terms = {
+            "arcface": arcface_loss(cosines, labels, objective.margin, objective.scale),
+            "orthogonal": orthogonal_loss(centers, objective.orthogonal_threshold),
+            "consistency": has_both * consistency_loss(partners, first),
+            "prototype": has_measured * prototype_loss(z, labels, prototypes),
+            "accuracy": (cosines.argmax(-1) == labels).mean(),
+            "target_cosine": jnp.take_along_axis(cosines, labels[:, None], -1).mean(),
+        }
+        total = (
+            terms["arcface"]
+            + objective.orthogonal_weight * terms["orthogonal"]
+            + objective.consistency_weight * terms["consistency"]
+            + objective.prototype_weight * terms["prototype"]
+        )
+        return total, Outcome(bank, terms)
+
+
+def _remember(bank: Bank, batch: Batch, embeddings: jax.Array) -> Bank:
+    """Write the measured rows' embeddings. Repeats are merged, so their order is immaterial."""
+    slots = jnp.where(batch.is_measured, batch.rows, len(bank.labels))
+    merged = unit_length((slots[:, None] == slots) @ embeddings)
+    return bank._replace(embeddings=bank.embeddings.at[slots].set(merged, mode="drop"))

@@ -1,0 +1,25 @@
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hrrpjax
+
+FOUNDATIONS = {"data", "signal", "metrics", "training"}
+
+
+def test_imports_point_toward_the_foundations():
+    root = Path(hrrpjax.__file__).parent
+    for path in root.glob("*/*.py"):
+        nodes = [n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.ImportFrom)]
+        names = [f"{node.module}.{alias.name}".split(".") for node in nodes for alias in node.names]
+        assert not any(name[0] == "experiments" for name in names), path
+        used = {name[1] for name in names if name[0] == "hrrpjax"}
+        assert used <= FOUNDATIONS | {path.parent.name}, path
+
+
+def test_importing_touches_no_device():
+    env = {**os.environ, "JAX_PLATFORMS": "none_such"}
+    code = "import hrrpjax, hrrpjax.plots, experiments.crofnet.task"
+    assert subprocess.run([sys.executable, "-c", code], env=env).returncode == 0
