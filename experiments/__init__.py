@@ -1,0 +1,1 @@
+"""The papers' experiments. They wire `hrrpjax` to data and report; see `experiments.run`."""

@@ -1,0 +1,27 @@
+"""Few-shot recognition on simulated vehicles. It needs no data and takes a few minutes.
+
+The protocol of the CROF-Net paper's Table 6, with a second simulated domain, the field, in the
+place of measurements. At the `cpu` budget the network is half as wide as the paper's.
+
+    python -m experiments.run --config=crofnet/demo --workdir=runs/demo
+"""
+
+from ml_collections import ConfigDict
+
+from experiments.crofnet.settings import base_config
+
+
+def get_config() -> ConfigDict:
+    """The experiment at the `cpu` budget."""
+    config = base_config("CROF-Net on simulated vehicles", protocol="field")
+    config.episodes = 3
+    config.repeats = 1
+    config.simulator.rows_per_class = 105
+    config.simulator.field_rows_per_class = 56
+    config.recipe.backbone.channels = (32, 64, 128)
+    config.recipe.backbone.feed_forward = 128
+    config.recipe.epochs = 60
+    config.recipe.min_steps = 400
+    config.budgets.smoke.simulator.field_rows_per_class = 12
+    config.budgets.paper.simulator.field_rows_per_class = 135
+    return config

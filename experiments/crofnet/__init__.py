@@ -1,0 +1,1 @@
+"""The task behind the `crofnet/` configs."""

@@ -1,0 +1,216 @@
+"""What a CROF-Net report shows."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments.configuration import flatten
+from experiments.crofnet.protocols import ALL, Protocol
+from experiments.crofnet.trials import CURVES, Finding, Trial, training_sets
+from experiments.report import Section, Table
+from experiments.summary import Record, estimate, group, paired_difference
+from hrrpjax import fewshot, plots
+from hrrpjax.signal import aspect_distance_deg
+
+# The paper's own figures, on SAMPLE. Table 6: accuracy in percent, D_shift, S_intra.
+PAPER_TABLE_6 = {
+    ("simulated", 0): (30.48, 2.55, 0.28),
+    ("measured", 1): (55.96, 1.84, 0.31),
+    ("sim+measured", 1): (62.32, 1.42, 0.53),
+    ("measured", 5): (61.66, 1.56, 0.48),
+    ("sim+measured", 5): (72.82, 1.05, 0.62),
+    ("measured", 10): (72.57, 1.19, 0.57),
+    ("sim+measured", 10): (84.10, 0.65, 0.71),
+    ("measured", ALL): (90.59, 0.23, 0.87),
+}
+PAPER_COST = {"parameters": 0.68e6, "flops": 24.48e6}
+
+_VIEW_NOTES = {
+    "target": "The vehicle alone, centred in the range window. This is the headline view.",
+    "strip": "Vehicle, shadow and ground. The ground and the vehicle's place in the chip both give "
+    "the class away, so this view flatters a recogniser.",
+    "clutter": "The control: ground with no vehicle. Whatever lies above chance is a shortcut.",
+}
+
+Findings = Mapping[Trial, Finding]
+
+
+def lead(config: ConfigDict, protocol: Protocol) -> str:
+    """The report's first paragraph: what the data is, and how the run was sized."""
+    text = f"{protocol.origin} The budget is {config.budget}."
+    if config.budget == "smoke":
+        text += " It only checks that everything runs: its figures mean nothing."
+    if (channels := config.recipe.backbone.channels) != (paper := fewshot.Conformer().channels):
+        text += f" The network has {channels} channels, where the paper's has {paper}."
+    return text
+
+
+def setting_name(trial: Trial, protocol: Protocol) -> str:
+    """Such as `sim + measured, 5 shots`."""
+    name = _training_name(trial.training, protocol)
+    if trial.shots == ALL:
+        return f"{name}, all rows"
+    return f"{name}, {trial.shots} shot{'s' * (trial.shots != 1)}" if trial.shots else name
+
+
+def build(
+    results: Mapping[str, Any], findings: Findings, protocol: Protocol, recipe: fewshot.Recipe
+) -> list[Section]:
+    """Tables first, then each view's figures, then the run's settings."""
+    by_view = group(results["records"], "view")
+    sections = []
+    for (view,), records in by_view.items():
+        sections += [_scores(view, records, protocol, results["config"]), *_gain(records, protocol)]
+    for (view,) in by_view:
+        own = {trial: finding for trial, finding in findings.items() if trial.view == view}
+        sections += _diagnostics(view, own, protocol)
+    return [*sections, *_simulator(findings, protocol, recipe), *_facts(results)]
+
+
+def _training_name(training: str, protocol: Protocol) -> str:
+    names = {"simulated": "simulator only", "measured": "{}", "sim+measured": "sim + {}"}
+    return names[training].format(protocol.domain)
+
+
+def _scores(view: str, records: list[Record], protocol: Protocol, config: Record) -> Section:
+    rows = []
+    for (training, shots), own in group(records, "training", "shots").items():
+        paper = [f"{x:.2f}" for x in PAPER_TABLE_6.get((training, shots), ())] or ["none"] * 3
+        ours = [
+            estimate(r["accuracy"] for r in own).text(100, 1),
+            *(
+                estimate(r[key] for r in own).text()
+                for key in ("d_shift", "d_shift_unit", "s_intra")
+            ),
+        ]
+        rows.append([_training_name(training, protocol), str(shots), str(len(own)), *ours, *paper])
+    header = ["Training", "Shots", "Runs", "Accuracy (%)", "D_shift", "D_shift, unit length"]
+    header += ["S_intra", "Paper's accuracy (%)", "Paper's D_shift", "Paper's S_intra"]
+    text = (
+        "Mean ± standard error over runs. The paper's figures are its Table 6, on SAMPLE: other "
+        "data, so a guide and not a like-for-like score. D_shift grows with the scale of the "
+        "features, which is arbitrary, so it is also given on unit-length ones."
+    )
+    if config["protocol"] != "full" and any(record["shots"] == ALL for record in records):
+        text += " The row for all shots is the upper bound, from an 8:2 split."
+    if protocol.is_measured:
+        text = f"{_VIEW_NOTES[view]} {text}"
+    return Section(f"Scores{_of_view(view, protocol)}", text, Table(header, rows))
+
+
+def _gain(records: list[Record], protocol: Protocol) -> Iterator[Section]:
+    settings, rows = group(records, "training", "shots"), []
+    for (training, shots), helped in settings.items():
+        if training == "sim+measured" and (alone := settings.get(("measured", shots))):
+            gain = paired_difference(helped, alone, "accuracy", "episode")
+            both, one = (PAPER_TABLE_6.get((name, shots)) for name in (training, "measured"))
+            paper = f"{both[0] - one[0]:+.2f}" if both and one else "none"
+            rows.append([str(shots), str(gain.repeats), gain.text(100, 1, signed=True), paper])
+    if rows:
+        yield Section(
+            "Gain or loss from simulated data",
+            f"Accuracy of sim + {protocol.domain} minus that of {protocol.domain} alone, in "
+            "points, with the standard error of the differences. Each pair has the same shots, "
+            "test rows and initial weights.",
+            Table(["Shots", "Pairs", "Difference", "Paper's difference"], rows),
+        )
+
+
+def _diagnostics(view: str, findings: Findings, protocol: Protocol) -> Iterator[Section]:
+    firsts = {trial: finding for trial, finding in findings.items() if trial.episode == 0}
+    class_names = protocol.split(view, ALL, 0)[1].labelled()[1]
+    yield Section(
+        f"Training curves{_of_view(view, protocol)}",
+        "The first run of each setting, on augmented training batches. With both domains, "
+        "fine-tuning follows pre-training. The target cosine is that between a "
+        "feature and its own class's center: a collapse would show as values near -1.",
+        figure=plots.training_curves(
+            {setting_name(trial, protocol): found.arrays for trial, found in firsts.items()}, CURVES
+        ),
+    )
+    confusions: dict[str, Any] = {}
+    for trial, finding in findings.items():
+        name = setting_name(trial, protocol)
+        confusions[name] = confusions.get(name, 0) + finding.arrays["confusion"]
+    yield Section(
+        f"Confusion matrices{_of_view(view, protocol)}",
+        "Percent of each true class, over all runs of a setting.",
+        figure=plots.confusion_matrices(confusions, class_names),
+    )
+    if shown := _showcase([trial for trial in firsts if "plain" in firsts[trial].arrays]):
+        arrays = firsts[shown].arrays
+        plain, weighted = arrays["plain"], arrays["weighted"]
+        yield Section(
+            f"Embedding and prototypes{_of_view(view, protocol)}",
+            f"A t-SNE map of the test rows for {setting_name(shown, protocol)}. The prototypes are "
+            "those of the last training step. Weighting by reliability moves them by "
+            f"{np.linalg.norm(plain - weighted, axis=-1).mean():.3f} on average, where an "
+            "embedding has length 1.",
+            figure=plots.embedding(
+                arrays["features"], arrays["labels"], class_names, plain, weighted
+            ),
+        )
+
+
+def _simulator(findings: Findings, protocol: Protocol, recipe: fewshot.Recipe) -> Iterator[Section]:
+    shown = _showcase([t for t in findings if t.training == "sim+measured" and t.episode == 0])
+    measured, simulated = training_sets(shown, protocol) if shown else (None, None)
+    if shown is None or measured is None or simulated is None:
+        return
+    shots, before = fewshot.as_domain(measured), fewshot.as_domain(simulated)
+    after = fewshot.match_moments(before, shots, recipe.matching)
+    labels, names = simulated.labelled()
+    label = names.index("T72") if "T72" in names else 0
+    own, rows = np.asarray(shots.labels == label), np.flatnonzero(labels == label)
+    if measured.aspect_deg is not None and simulated.aspect_deg is not None:
+        gaps = aspect_distance_deg(measured.aspect_deg[own, None], simulated.aspect_deg[rows])
+        rows = rows[np.asarray(gaps).argmin(1)]
+    panels = {
+        f"{names[label]}, {title} matching": {
+            f"{protocol.domain} shots": shots.profiles[own],
+            "simulator": domain.profiles[rows],
+        }
+        for title, domain in (("before", before), ("after", after))
+    }
+    yield Section(
+        "Moment matching",
+        f"Mean ± deviation of one class's training shots ({setting_name(shown, protocol)}) and of "
+        "the simulated profiles nearest to them in aspect.",
+        figure=plots.profile_bands(panels),
+    )
+    train, _ = protocol.split(shown.view, ALL, 0)
+    if train.aspect_deg is not None:
+        classes = np.unique(np.linspace(0, len(names) - 1, 5).astype(int)).tolist()
+        yield Section(
+            "Profiles against aspect",
+            "The two domains before any matching. The radar is on the left.",
+            figure=plots.aspect_range({protocol.domain: train, "simulator": simulated}, classes),
+        )
+
+
+def _facts(results: Mapping[str, Any]) -> Iterator[Section]:
+    costs = [
+        [name, f"{results['model'][key] / 1e6:.2f}", f"{PAPER_COST[key] / 1e6:.2f}"]
+        for key, name in (("parameters", "Parameters"), ("flops", "FLOPs for one profile"))
+    ]
+    yield Section(
+        "Size",
+        "In millions. Our FLOPs are two for each multiply-add of the convolutions and matrix "
+        "products, attention included.",
+        Table(["", "Ours", "Paper's"], costs),
+    )
+    settings = flatten({key: results[key] for key in ("config", "versions", "device")})
+    rows = [[key, str(value)] for key, value in settings]
+    yield Section("Settings", "As stored in results.json.", Table(["Key", "Value"], rows))
+
+
+def _showcase(candidates: list[Trial]) -> Trial | None:
+    """The few-shot trial with the most shots and help, or else the last one."""
+    few_shot = [trial for trial in candidates if trial.shots != ALL]
+    return (few_shot or candidates)[-1] if candidates else None
+
+
+def _of_view(view: str, protocol: Protocol) -> str:
+    return f": {view} view" if protocol.is_measured else ""

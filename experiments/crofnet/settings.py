@@ -1,0 +1,76 @@
+"""The settings that all CROF-Net configs share, and their way to and from a `Recipe`."""
+
+import dataclasses
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from experiments.errors import UsageError
+from hrrpjax.fewshot import Augmentation, Conformer, Matching, Objective, Recipe
+
+TRAININGS = ("simulated", "measured", "sim+measured")
+
+_PARTS = {"objective": Objective, "augmentation": Augmentation, "matching": Matching}
+
+
+def base_config(title: str, protocol: str) -> ConfigDict:
+    """The paper's Table 6 on `protocol`, with the library's default recipe."""
+    default = Recipe()
+    whole = {"channels": default.backbone.channels, "feed_forward": default.backbone.feed_forward}
+    tiny = {"channels": (4, 8, 8), "stem_width": 7, "feed_forward": 8}
+    smoke = {
+        "episodes": 1,
+        "repeats": 1,
+        "simulator": {"rows_per_class": 12},
+        "recipe": {"epochs": 0, "simulated_epochs": 0, "min_steps": 4, "backbone": tiny},
+    }
+    paper = {
+        "episodes": 10,
+        "repeats": 10,
+        "simulator": {"rows_per_class": 135},  # SAMPLE's mean
+        "recipe": {"epochs": 200, "simulated_epochs": 200, "backbone": whole},
+    }
+    return ConfigDict(
+        {
+            "task": "crofnet",
+            "title": title,
+            "protocol": protocol,
+            "budget": "cpu",
+            "views": ("target",),
+            "trainings": TRAININGS,
+            "shots": (1, 5, 10),
+            "episodes": 10,  # of each few-shot setting
+            "repeats": 3,  # of the settings that use no shots, or all training rows
+            "keep_all_checkpoints": False,  # or only those of each setting's first episode
+            "seeds": {"split": 0, "training": 1, "simulator": 2},
+            "simulator": {"rows_per_class": 210},
+            "recipe": _as_dict(default),
+            "budgets": {"smoke": smoke, "paper": paper},
+        }
+    )
+
+
+def _as_dict(recipe: Recipe) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(recipe.backbone)]
+    sizes = {
+        name: getattr(recipe.backbone, name) for name in names if name not in ("parent", "name")
+    }
+    parts = {name: getattr(recipe, name)._asdict() for name in _PARTS}
+    return {**vars(recipe), **parts, "backbone": sizes}
+
+
+def read_recipe(config: ConfigDict) -> Recipe:
+    """The `Recipe` that `config.recipe` describes."""
+    fields = config.recipe.to_dict()
+    try:
+        parts = {name: part(**fields[name]) for name, part in _PARTS.items()}
+        return Recipe(**{**fields, **parts, "backbone": Conformer(**fields["backbone"])})
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"config.recipe: {error}") from error
+
+
+def check_choices(key: str, given: tuple[Any, ...], allowed: tuple[Any, ...]) -> None:
+    """Refuse a setting that holds anything but `allowed` values."""
+    if wrong := [value for value in given if value not in allowed]:
+        choices = ", ".join(map(str, allowed))
+        raise UsageError(f"config.{key} cannot be {wrong[0]!r} here: choose from {choices}")

@@ -1,0 +1,103 @@
+"""Run a CROF-Net config's trials, then write its results and its report."""
+
+import functools
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+from tqdm import tqdm
+
+from experiments import workdir as folder
+from experiments.crofnet import sections, trials
+from experiments.crofnet.protocols import Protocol, open_protocol
+from experiments.crofnet.settings import read_recipe
+from experiments.crofnet.trials import Finding, Trial
+from experiments.report import write_report
+from hrrpjax import fewshot, metrics
+
+
+def run(config: ConfigDict, workdir: Path) -> None:
+    """Run whatever `workdir` still lacks. Nothing is written until config and data are checked."""
+    recipe, planned = read_recipe(config), trials.plan(config)
+    protocol = open_protocol(config, workdir)
+    with folder.claim(workdir, config.to_dict()):
+        findings = _run_trials(config, recipe, planned, protocol, workdir)
+        results = {
+            "format_version": folder.FORMAT_VERSION,
+            "records": [finding.record for finding in findings.values()],
+            "config": config.to_dict(),
+            "seeds": config.seeds.to_dict(),
+            "model": _cost(recipe, protocol, planned[0]),
+            **folder.environment(),
+        }
+        folder.write_json(workdir / "results.json", results)
+        print("writing the report", flush=True)
+        content = sections.build(results, findings, protocol, recipe)
+        write_report(
+            workdir / "report.html", config.title, sections.lead(config, protocol), content
+        )
+
+
+def _run_trials(
+    config: ConfigDict,
+    recipe: fewshot.Recipe,
+    planned: list[Trial],
+    protocol: Protocol,
+    workdir: Path,
+) -> dict[Trial, Finding]:
+    paths = {trial: workdir / "trials" / f"{trial.name}.npz" for trial in planned}
+    steps = {trial: trials.count_steps(trial, protocol, recipe) for trial in planned}
+    waiting = [trial for trial in planned if not paths[trial].exists()]
+    if len(waiting) < len(planned):
+        print(f"continuing: {len(planned) - len(waiting)} of {len(planned)} trials are done")
+    total = sum(steps.values())
+    done = total - sum(steps[trial] for trial in waiting)
+    # A log file gets a line now and then, where a terminal gets a live bar.
+    interval_s = 0.5 if sys.stderr.isatty() else 60
+    with tqdm(
+        total=total,
+        initial=done,
+        unit="step",
+        smoothing=0,
+        mininterval=interval_s,
+        maxinterval=interval_s,
+    ) as bar:
+        for trial in waiting:
+            bar.set_description(f"trial {planned.index(trial) + 1}/{len(planned)}", refresh=False)
+            checkpoint_dir = workdir / "checkpoints" / trial.name
+            finding = trials.run_trial(
+                trial,
+                protocol,
+                recipe,
+                config.seeds.training,
+                checkpoint_dir,
+                functools.partial(_show_progress, bar, done),
+            )
+            trials.save_finding(paths[trial], finding)
+            if trial.episode > 0 and not config.keep_all_checkpoints:
+                shutil.rmtree(checkpoint_dir)
+            done += steps[trial]
+            name, score = sections.setting_name(trial, protocol), finding.record["accuracy"]
+            bar.write(f"{trial.view} view, {name}, episode {trial.episode}: {score:.1%}")
+            sys.stdout.flush()
+    return {trial: trials.load_finding(path) for trial, path in paths.items()}
+
+
+def _show_progress(bar: tqdm, before: int, steps: int) -> None:
+    bar.update(before + steps - bar.n)
+
+
+def _cost(recipe: fewshot.Recipe, protocol: Protocol, trial: Trial) -> dict[str, Any]:
+    _, test = protocol.split(trial.view, trial.shots, trial.episode)
+    classes, cells = len(test.labelled()[1]), test.profiles.shape[1]
+    model = fewshot.init_model(
+        jax.random.key(0), classes, cells, recipe.backbone, recipe.sub_centers
+    )
+    return {
+        "parameters": metrics.count_parameters(model),
+        "flops": metrics.count_flops(fewshot.predict, model, np.ones((1, cells))),
+    }

@@ -1,0 +1,143 @@
+"""One trial is one training and its test. Each is stored when it ends, and never run twice."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments.crofnet.protocols import ALL, Protocol, Shots
+from experiments.crofnet.settings import TRAININGS, check_choices
+from experiments.errors import UsageError
+from experiments.workdir import replacing
+from hrrpjax import ProfileSet, fewshot, metrics
+from hrrpjax.signal import unit_length
+
+CURVES = ("loss", "accuracy", "target_cosine")
+
+
+class Trial(NamedTuple):
+    """What a record is keyed by."""
+
+    view: str
+    training: str
+    shots: Shots
+    episode: int
+
+    @property
+    def name(self) -> str:
+        """A name for its files."""
+        return "-".join(map(str, self))
+
+
+class Finding(NamedTuple):
+    """A trial's record, and the arrays behind its figures.
+
+    `arrays` has `confusion` and the `CURVES` of all stages, end to end. A first episode also has
+    the test rows' `features` and `labels`, and with shots the `plain` and `weighted` prototypes.
+    """
+
+    record: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+def plan(config: ConfigDict) -> list[Trial]:
+    """The trials that `config` asks for. The simulator models the target view alone."""
+    check_choices("trainings", config.trainings, TRAININGS)
+    if min((*config.shots, config.simulator.rows_per_class)) < 1:
+        raise UsageError("config.shots and config.simulator.rows_per_class must be at least 1")
+    settings: list[tuple[str, Shots, int]] = [("simulated", 0, config.repeats)]
+    for shots in sorted(set(config.shots)):
+        settings += [("measured", shots, config.episodes), ("sim+measured", shots, config.episodes)]
+    settings.append(("measured", ALL, config.repeats))
+    if config.protocol == "full":
+        settings.append(("sim+measured", ALL, config.repeats))
+    trials = [
+        Trial(view, training, shots, episode)
+        for view in dict.fromkeys(config.views)
+        for training, shots, repeats in settings
+        if training in config.trainings and (view == "target" or training == "measured")
+        for episode in range(repeats)
+    ]
+    if not trials:
+        raise UsageError("nothing to run: check config.views, trainings, episodes and repeats")
+    return trials
+
+
+def training_sets(trial: Trial, protocol: Protocol) -> tuple[ProfileSet | None, ProfileSet | None]:
+    """The measured and the simulated rows that `trial` trains on."""
+    shots, _ = protocol.split(trial.view, trial.shots, trial.episode)
+    return (
+        None if trial.training == "simulated" else shots,
+        None if trial.training == "measured" else protocol.simulate(),
+    )
+
+
+def count_steps(trial: Trial, protocol: Protocol, recipe: fewshot.Recipe) -> int:
+    """The updates of all of the trial's stages."""
+    rows = (0 if data is None else len(data) for data in training_sets(trial, protocol))
+    return sum(recipe.schedule(*rows).values())
+
+
+def run_trial(
+    trial: Trial,
+    protocol: Protocol,
+    recipe: fewshot.Recipe,
+    seed: int,
+    checkpoint_dir: Path,
+    progress: Callable[[int], object],
+) -> Finding:
+    """Train, then score on the test rows. All settings of an episode start from one key."""
+    measured, simulated = training_sets(trial, protocol)
+    key = jax.random.fold_in(jax.random.key(seed), trial.episode)
+    model, bank, history = fewshot.fit(
+        key, measured, simulated, recipe, checkpoint_dir=checkpoint_dir, progress=progress
+    )
+
+    domains = [fewshot.as_domain(data) for data in (measured, simulated) if data is not None]
+    if len(domains) == 2:
+        domains[1] = fewshot.match_moments(domains[1], domains[0], recipe.matching)
+    trained_on = fewshot.features(model, np.concatenate([domain.profiles for domain in domains]))
+    _, test = protocol.split(trial.view, trial.shots, trial.episode)
+    labels, names = test.labelled()
+    features = fewshot.features(model, test.profiles)
+    predicted = fewshot.class_cosines(features, model.params["centers"]).argmax(-1)
+
+    arrays = {name: np.concatenate([stage[name] for stage in history.values()]) for name in CURVES}
+    arrays["confusion"] = np.asarray(metrics.confusion_matrix(labels, predicted, len(names)))
+    if trial.episode == 0:
+        arrays |= {"features": np.asarray(features), "labels": labels}
+        if measured is not None:
+            arrays["plain"] = np.asarray(fewshot.mean_prototypes(*bank, len(names)))
+            arrays["weighted"] = np.asarray(fewshot.reliable_prototypes(*bank, len(names)))
+    record = {
+        "method": "crofnet",
+        **trial._asdict(),
+        "data": "measured" if protocol.is_measured else "simulated",
+        "accuracy": float(metrics.accuracy(labels, predicted)),
+        "d_shift": float(metrics.feature_shift(trained_on, features)),
+        "d_shift_unit": float(
+            metrics.feature_shift(unit_length(trained_on), unit_length(features))
+        ),
+        "s_intra": float(metrics.intra_class_similarity(features, labels, len(names))),
+        "train_rows": len(trained_on),
+        "test_rows": len(test),
+        "steps": len(arrays["loss"]),
+    }
+    return Finding(record, arrays)
+
+
+def save_finding(path: Path, finding: Finding) -> None:
+    """Write a finding, whole or not at all."""
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, record=json.dumps(finding.record), **finding.arrays)
+
+
+def load_finding(path: Path) -> Finding:
+    """Read what `save_finding` wrote."""
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    return Finding(json.loads(arrays.pop("record").item()), arrays)

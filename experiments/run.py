@@ -1,0 +1,97 @@
+r"""Run an experiment: `python -m experiments.run --config=NAME --workdir=DIR`.
+
+It writes DIR/results.json and DIR/report.html. The same command continues an interrupted run.
+Change a setting with --config.KEY=VALUE, and size the run with --config.budget=smoke|cpu|paper.
+
+Examples:
+  python -m experiments.run --list
+  python -m experiments.run --config=crofnet/demo --workdir=runs/demo
+  python -m experiments.run --config=crofnet/mstar_sector --workdir=runs/ten_shots \
+      --config.views="('target',)" --config.shots="(10,)"
+"""
+
+import argparse
+import contextlib
+import importlib
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from experiments import configuration
+from experiments.errors import UsageError
+
+TASKS = {"crofnet": "experiments.crofnet.task"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.run",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--config", metavar="NAME", help="a name from --list, or a file's path")
+    parser.add_argument("--workdir", metavar="DIR", type=Path, help="where the run is kept")
+    parser.add_argument("--list", action="store_true", help="list the configs, or --config's keys")
+    args, rest = parser.parse_known_args(argv)
+    try:
+        _run(args, _overrides(rest))
+    except (UsageError, OSError, FloatingPointError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("\ninterrupted: give the same command to continue", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
+    if args.config is None:
+        if not args.list:
+            raise UsageError("give --config=NAME and --workdir=DIR. --list shows the names")
+        for name, summary in configuration.available().items():
+            print(f"{name:22} {summary}")
+        return
+    config = configuration.load(args.config, overrides)
+    if args.list:
+        for key, value in configuration.flatten(config.to_dict()):
+            print(f"{key} = {value!r}")
+        return
+    if args.workdir is None:
+        raise UsageError("give --workdir=DIR, the folder in which to keep the run")
+    if config.get("task") not in TASKS:
+        raise UsageError(f"the config's task must be one of: {', '.join(TASKS)}")
+    workdir = args.workdir.expanduser()
+    with _compiling_for(config.budget):
+        importlib.import_module(TASKS[config.task]).run(config, workdir)
+    print(f"results: {workdir / 'results.json'}\nreport:  {workdir / 'report.html'}")
+
+
+@contextlib.contextmanager
+def _compiling_for(budget: str) -> Iterator[None]:
+    """A smoke run is nearly all compilation, so it compiles quickly to slow code."""
+    import jax  # Here, so that --help and a mistyped name answer at once.
+
+    option = "jax_disable_most_optimizations"
+    before = jax.config.read(option)
+    jax.config.update(option, before or budget == "smoke")
+    try:
+        yield
+    finally:
+        jax.config.update(option, before)
+
+
+def _overrides(words: list[str]) -> dict[str, str]:
+    overrides, remaining = {}, iter(words)
+    for word in remaining:
+        flag, equals, attached = word.partition("=")
+        value = attached if equals else next(remaining, None)
+        if not flag.startswith("--config.") or value is None:
+            raise UsageError(f"cannot read {word!r}: write a setting as --config.KEY=VALUE")
+        overrides[flag.removeprefix("--config.")] = value
+    return overrides
+
+
+if __name__ == "__main__":
+    sys.exit(main())

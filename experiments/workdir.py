@@ -1,0 +1,91 @@
+"""A run's folder: who owns it, and files that are whole or absent."""
+
+import contextlib
+import json
+import platform
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import filelock
+import jax
+
+from experiments.configuration import flatten
+from experiments.errors import UsageError
+
+FORMAT_VERSION = 1
+
+_PACKAGES = ("hrrpjax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
+_LOCK = ".lock"
+
+
+@contextlib.contextmanager
+def claim(workdir: Path, config: dict[str, Any]) -> Iterator[None]:
+    """Hold `workdir` for a run of `config`, unless it is in use or holds anything else."""
+    marker = workdir / "config.json"
+    workdir.mkdir(parents=True, exist_ok=True)
+    if not marker.exists() and any(not path.name.startswith(".") for path in workdir.iterdir()):
+        raise UsageError(f"{workdir} holds files that are not a run's: choose an empty --workdir")
+    lock = filelock.FileLock(workdir / _LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise UsageError(
+            f"another run is using {workdir}: wait, or choose another --workdir"
+        ) from None
+    try:
+        if marker.exists():
+            _check_same(marker, config)
+        else:
+            write_json(marker, {"format_version": FORMAT_VERSION, "config": config})
+        yield
+    finally:
+        lock.release()
+
+
+def _check_same(marker: Path, config: dict[str, Any]) -> None:
+    try:
+        stored = json.loads(marker.read_text("utf-8"))
+        version, old = stored["format_version"], dict(flatten(stored["config"]))
+    except (ValueError, KeyError, TypeError) as error:
+        raise UsageError(f"{marker} is not a run's config: choose an empty --workdir") from error
+    if version > FORMAT_VERSION:
+        raise UsageError(f"{marker.parent} was written by a newer hrrpjax: upgrade")
+    new = dict(flatten(json.loads(json.dumps(config))))
+    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
+        details = "; ".join(f"{key} was {old.get(key)}, is {new.get(key)}" for key in changed[:3])
+        raise UsageError(
+            f"{marker.parent} holds a run of another config ({details}): repeat that run's "
+            "command, or choose another --workdir"
+        )
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it has been written to the end."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        yield file
+    partial.replace(path)
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Write strict JSON, whole or not at all."""
+    with replacing(path) as file:
+        file.write(json.dumps(content, indent=1, allow_nan=False).encode())
+
+
+def environment() -> dict[str, Any]:
+    """The `versions` and the `device` that a result came from."""
+    versions = {name: metadata.version(name) for name in _PACKAGES}
+    device = jax.devices()[0]
+    return {
+        "versions": {"python": platform.python_version(), **versions},
+        "device": {
+            "platform": device.platform,
+            "kind": device.device_kind,
+            "count": jax.device_count(),
+        },
+    }
