@@ -11,13 +11,12 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.crofnet.settings import check_choices
+from experiments.crofnet.settings import VIEWS, check_choices
 from experiments.errors import UsageError
 from experiments.workdir import replacing
 from hrrpjax import ProfileSet, load, sim
 from hrrpjax.data import Split, draw_episode, stratified_split
 
-VIEWS = ("target", "strip", "clutter")
 SECTOR_DEG = (10.0, 80.0)
 TUNING_SECTOR_DEG = (100.0, 170.0)
 

@@ -8,6 +8,7 @@ from ml_collections import ConfigDict
 from experiments.errors import UsageError
 from hrrpjax.fewshot import Augmentation, Conformer, Matching, Objective, Recipe
 
+VIEWS = ("target", "strip", "clutter")
 TRAININGS = ("simulated", "measured", "sim+measured")
 
 _PARTS = {"objective": Objective, "augmentation": Augmentation, "matching": Matching}
@@ -48,6 +49,17 @@ def base_config(title: str, protocol: str) -> ConfigDict:
             "budgets": {"smoke": smoke, "paper": paper},
         }
     )
+
+
+def mstar_config(title: str, protocol: str) -> ConfigDict:
+    """`base_config` on all three views of MSTAR."""
+    config = base_config(title, protocol)
+    config.views = VIEWS
+    config.repeats = 2
+    # The simulator's fine detail is not that of the real vehicles, so lean on the shots.
+    config.recipe.matching.prior_shots = 0.2
+    config.recipe.matching.expansion = 0.6
+    return config
 
 
 def _as_dict(recipe: Recipe) -> dict[str, Any]:

@@ -25,20 +25,23 @@ class Matching(NamedTuple):
     """The constants of moment matching.
 
     Attributes:
-        expansion: Eq. 1's lambda, which widens the matched spread.
+        expansion: Eq. 1's lambda, which scales the matched spread.
         prior_shots: how many shots the prior statistics count for. Zero is Eq. 1 as printed.
         aspect_width_deg: the deviation of the Gaussian that weighs rows by nearness in aspect.
     """
 
     expansion: float = 1.0
-    prior_shots: float = 0.2
+    prior_shots: float = 1.0
     aspect_width_deg: float = 5.0
 
 
 class _Moments(NamedTuple):
-    weight: jax.Array
+    """Weighted moments by cell, and how many rows each rests on: one fewer for the variance."""
+
     mean: jax.Array
     variance: jax.Array
+    rows: jax.Array
+    freedom: jax.Array
 
 
 def as_domain(data: ProfileSet) -> Domain:
@@ -64,28 +67,27 @@ def match_moments(simulated: Domain, shots: Domain, matching: Matching = Matchin
     count by their nearness to its aspect.
 
     A few shots give poor statistics, and one gives no deviation, so both are shrunk to a prior:
-    the simulated deviation, and the simulated mean moved by the gap between the domains over
-    all classes. Pass training shots only.
+    the simulated statistics of the class, corrected by the gap between the domains over all
+    classes. Pass training shots only.
     """
-    if simulated.aspect_deg is None or shots.aspect_deg is None:
-        simulated_view, shots = simulated._replace(aspect_deg=None), shots._replace(aspect_deg=None)
-    else:
-        simulated_view = simulated
+    source = simulated._replace(aspect_deg=None) if shots.aspect_deg is None else simulated
+
+    def shrink(seen: jax.Array, weight: jax.Array, prior: jax.Array) -> jax.Array:
+        trust = weight / jnp.maximum(weight + matching.prior_shots, _EPSILON)
+        return prior + trust * (seen - prior)
 
     def match(row: Domain) -> jax.Array:
-        own, own_pooled = _moments_near(row, simulated_view, matching.aspect_width_deg)
-        seen, seen_pooled = _moments_near(row, shots, matching.aspect_width_deg)
-        trust, pooled_trust = (
-            m.weight / jnp.maximum(m.weight + matching.prior_shots, _EPSILON)
-            for m in (seen, seen_pooled)
-        )
-        prior_mean = own.mean + pooled_trust * (seen_pooled.mean - own_pooled.mean)
-        mean = trust * seen.mean + (1 - trust) * prior_mean
-        deviation = jnp.sqrt(trust * seen.variance + (1 - trust) * own.variance)
+        own, all_own = _moments_near(row, source, matching.aspect_width_deg)
+        seen, all_seen = _moments_near(row, shots, matching.aspect_width_deg)
+        offset = shrink(all_seen.mean, all_seen.rows, all_own.mean) - all_own.mean
+        spread = shrink(all_seen.variance, all_seen.freedom, all_own.variance)
+        share = own.variance / (all_own.variance + _EPSILON**2)
+        mean = shrink(seen.mean, seen.rows, own.mean + offset)
+        deviation = jnp.sqrt(jax.nn.relu(shrink(seen.variance, seen.freedom, share * spread)))
         standard = (row.profiles - own.mean) / (jnp.sqrt(own.variance) + _EPSILON)
         return unit_length(jax.nn.relu(standard * matching.expansion * deviation + mean))
 
-    return simulated._replace(profiles=jax.lax.map(match, simulated_view, batch_size=_ROWS_AT_ONCE))
+    return simulated._replace(profiles=jax.lax.map(match, source, batch_size=_ROWS_AT_ONCE))
 
 
 def _moments_near(row: Domain, domain: Domain, width_deg: float) -> tuple[_Moments, _Moments]:
@@ -98,7 +100,9 @@ def _moments_near(row: Domain, domain: Domain, width_deg: float) -> tuple[_Momen
         mean = jnp.matmul(shares, domain.profiles, precision="highest")
         power = jnp.matmul(shares, jnp.square(domain.profiles), precision="highest")
         # The floor is the rounding error of the difference, which must not become a divisor.
-        return _Moments(total, mean, jnp.maximum(power - jnp.square(mean), 1e-6 * power))
+        scatter = jnp.maximum(power - jnp.square(mean), 1e-6 * power)
+        bessel = jax.nn.relu(1 - jnp.square(shares).sum())
+        return _Moments(mean, scatter / jnp.maximum(bessel, 1e-3), total, total * bessel)
 
     return moments(weights * (domain.labels == row.labels)), moments(weights)
 

@@ -28,15 +28,15 @@ class Variation(NamedTuple):
     amplitude_db: float = 2.0
 
 
-FIELD_VARIATION = Variation(stretch=0.03, position_m=0.12, amplitude_db=4.0)
+FIELD_VARIATION = Variation(stretch=0.02, position_m=0.06, amplitude_db=3.0)
 FIELD_SENSOR = Sensor(
     band=Band(9.3e9, 521.5e6, 90),
     sidelobe_db=25.0,
-    noise_dbsm=-15.0,
-    clutter_dbsm=-8.0,
-    clutter_shape=1.5,
+    noise_dbsm=-20.0,
+    clutter_dbsm=-14.0,
+    clutter_shape=2.0,
     ground_reflection=-0.45,
-    pulses=6,
+    pulses=8,
     aperture_deg=3.0,
 )
 

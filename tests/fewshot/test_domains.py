@@ -12,7 +12,7 @@ def domain(seed, per_class, aspect_deg=None):
 
 
 def eq_1_and_2(x, mean, deviation):
-    moved = np.maximum((x - x.mean(0)) / (x.std(0) + 1e-8) * deviation + mean, 0)
+    moved = np.maximum((x - x.mean(0)) / (x.std(0, ddof=1) + 1e-8) * deviation + mean, 0)
     return moved / np.linalg.norm(moved, axis=1, keepdims=True)
 
 
@@ -24,7 +24,7 @@ def test_with_no_prior_it_is_eq_1_and_2_class_by_class():
             simulated.profiles[simulated.labels == label],
             shots.profiles[shots.labels == label],
         )
-        expected = eq_1_and_2(x, seen.mean(0), 1.3 * seen.std(0))
+        expected = eq_1_and_2(x, seen.mean(0), 1.3 * seen.std(0, ddof=1))
         np.testing.assert_allclose(matched.profiles[matched.labels == label], expected, atol=1e-4)
 
 
@@ -33,7 +33,9 @@ def test_one_shot_is_shrunk_to_the_prior_and_does_not_collapse_the_class():
     matched = match_moments(simulated, shots, Matching(1.0, prior_shots=1.0)).profiles[:20]
     x = simulated.profiles[:20]
     prior = x.mean(0) + 2 / 3 * (shots.profiles.mean(0) - simulated.profiles.mean(0))
-    expected = eq_1_and_2(x, (shots.profiles[0] + prior) / 2, x.std(0) / np.sqrt(2))
+    pooled_ratio = (1 + shots.profiles.var(0, ddof=1) / simulated.profiles.var(0, ddof=1)) / 2
+    deviation = x.std(0, ddof=1) * np.sqrt(pooled_ratio)
+    expected = eq_1_and_2(x, (shots.profiles[0] + prior) / 2, deviation)
     np.testing.assert_allclose(matched, expected, atol=1e-4)
     assert matched.std(0).mean() > 0.5 * x.std(0).mean()
 
@@ -41,9 +43,10 @@ def test_one_shot_is_shrunk_to_the_prior_and_does_not_collapse_the_class():
 def test_rows_are_matched_to_the_shots_near_their_aspect_across_north():
     simulated = domain(0, 30, np.tile(np.repeat([359.0, 90.0, 180.0], 10), 2))
     shots = domain(1, 2, np.tile([1.0, 90.0], 2))
-    matched = match_moments(simulated, shots, Matching(1.0, 1e-9, 5.0)).profiles
-    np.testing.assert_allclose(matched[:20], np.repeat(shots.profiles[:2], 10, 0), atol=5e-3)
-    np.testing.assert_allclose(matched[20:30], simulated.profiles[20:30], atol=1e-4)
+    matched = match_moments(simulated, shots, Matching(0.0, 1e-6, 5.0)).profiles  # the means alone
+    np.testing.assert_allclose(matched[:20], np.repeat(shots.profiles[:2], 10, 0), atol=1e-4)
+    far_from_any_shot = match_moments(simulated, shots, Matching(1.0, 1.0, 5.0)).profiles[20:30]
+    np.testing.assert_allclose(far_from_any_shot, simulated.profiles[20:30], atol=1e-4)
 
 
 def test_with_aspects_on_one_side_only_matching_is_by_class():

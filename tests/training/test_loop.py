@@ -112,12 +112,14 @@ print(json.dumps({"shards": list(shards), "loss": fitted.history["finetune"]["lo
 
 
 def test_four_devices_split_the_batch_and_agree_with_one(tmp_path):
-    def run(devices, folder):
+    def run(devices):
         env = {**os.environ, "JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices)}
-        command = [sys.executable, "-c", ON_DEVICES, tmp_path / folder]
+        env["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"  # four steps: compile quickly
+        command = [sys.executable, "-c", ON_DEVICES, tmp_path / str(devices)]
         return json.loads(subprocess.run(command, env=env, check=True, capture_output=True).stdout)
 
-    one, four = run(1, "one"), run(4, "four")
+    one, four = run(1), run(4)
     assert four["shards"] == [8]
     np.testing.assert_allclose(four["loss"], one["loss"], rtol=1e-3)
-    assert run(1, "four")["loss"] == four["loss"]  # its checkpoints open on fewer devices
+    saved = [training.load_params(tmp_path / folder / "finetune") for folder in "14"]
+    chex.assert_trees_all_close(*(params["centers"] for params in saved), atol=1e-4)

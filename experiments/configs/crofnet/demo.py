@@ -14,7 +14,7 @@ from experiments.crofnet.settings import base_config
 def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
     config = base_config("CROF-Net on simulated vehicles", protocol="field")
-    config.episodes = 3
+    config.episodes = 2
     config.repeats = 1
     config.simulator.rows_per_class = 105
     config.simulator.field_rows_per_class = 56

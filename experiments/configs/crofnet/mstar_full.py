@@ -7,17 +7,14 @@ Add simulated data with --config.trainings=simulated,measured,sim+measured.
 
 from ml_collections import ConfigDict
 
-from experiments.crofnet.protocols import VIEWS
-from experiments.crofnet.settings import base_config
+from experiments.crofnet.settings import mstar_config
 
 
 def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
-    config = base_config("CROF-Net on measured MSTAR profiles: 17° to 15°", protocol="full")
-    config.views = VIEWS
+    config = mstar_config("CROF-Net on measured MSTAR profiles: 17° to 15°", protocol="full")
     config.trainings = ("measured",)
     config.shots = ()
-    config.repeats = 2
     config.recipe.epochs = 60
     config.simulator.rows_per_class = 720
     config.budgets.paper.simulator.rows_per_class = 720

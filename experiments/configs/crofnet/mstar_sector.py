@@ -11,14 +11,11 @@ Narrow it with --config.views="('target',)" --config.shots="(10,)". Try settings
 
 from ml_collections import ConfigDict
 
-from experiments.crofnet.protocols import VIEWS
-from experiments.crofnet.settings import base_config
+from experiments.crofnet.settings import mstar_config
 
 
 def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
-    config = base_config("CROF-Net on measured MSTAR profiles: few shots", protocol="sector")
-    config.views = VIEWS
-    config.repeats = 2
+    config = mstar_config("CROF-Net on measured MSTAR profiles: few shots", protocol="sector")
     config.recipe.epochs = 100
     return config
