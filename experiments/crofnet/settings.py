@@ -41,7 +41,7 @@ def base_config(title: str, protocol: str) -> ConfigDict:
             "trainings": TRAININGS,
             "shots": (1, 5, 10),
             "episodes": 10,  # of each few-shot setting
-            "repeats": 3,  # of the settings that use no shots, or all training rows
+            "repeats": 1,  # of the settings that use no shots, or all training rows
             "keep_all_checkpoints": False,  # or only those of each setting's first episode
             "seeds": {"split": 0, "training": 1, "simulator": 2},
             "simulator": {"rows_per_class": 210},
@@ -55,7 +55,6 @@ def mstar_config(title: str, protocol: str) -> ConfigDict:
     """`base_config` on all three views of MSTAR."""
     config = base_config(title, protocol)
     config.views = VIEWS
-    config.repeats = 2
     # The simulator's fine detail is not that of the real vehicles, so lean on the shots.
     config.recipe.matching.prior_shots = 0.2
     config.recipe.matching.expansion = 0.6

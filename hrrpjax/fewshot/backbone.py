@@ -23,8 +23,15 @@ def _mean_over_cells(x: jax.Array) -> jax.Array:
 
 
 def _conv(x: jax.Array, features: int, width: int, stride: int, name: str) -> jax.Array:
-    """A zero-padded convolution, with no bias since instance norm would remove it."""
-    return nn.Conv(features, (width,), stride, width // 2, use_bias=False, name=name)(x)
+    """A zero-padded convolution, with no bias since instance norm would remove it.
+
+    The norm removes its scale too, so the initial scale only sets how fast training turns it.
+    Three times the usual one keeps the paper's learning rate from being too fast.
+    """
+    init = nn.initializers.variance_scaling(3.0**2, "fan_in", "normal")
+    return nn.Conv(
+        features, (width,), stride, width // 2, use_bias=False, kernel_init=init, name=name
+    )(x)
 
 
 def _dense(x: jax.Array, features: int, name: str) -> jax.Array:

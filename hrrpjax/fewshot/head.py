@@ -19,19 +19,19 @@ def class_cosines(features: jax.Array, centers: jax.Array) -> jax.Array:
 
 
 def add_margin(cosine: jax.Array, margin: ArrayLike) -> jax.Array:
-    """`cos(arccos(cosine) + margin)`, with a finite gradient at ±1.
+    """`cos(arccos(cosine) + margin)`, with a slope of one everywhere, ±1 included.
 
     Past an angle of `pi - margin`, where that would rise again, it goes on falling as
     `cosine - (1 - cos(margin))`, which meets it at -1.
 
-    The margin costs most near a right angle and little at `pi`. A network that cannot yet tell
-    the classes apart would gain by fleeing all centers, to cosines near -1. So beyond the
-    costliest angle, the cost is a constant to the gradient. The value is not affected.
+    The margin costs most near a right angle and almost nothing at cosines of ±1. A network that
+    cannot yet tell the classes apart would gain by collapsing all cosines to either end. So the
+    cost is a constant to the gradient. The value is not affected.
     """
-    sine = jnp.sqrt(jnp.maximum(1 - jnp.square(cosine), 1e-10))
+    sine = jnp.sqrt(jnp.maximum(1 - jnp.square(cosine), 0))
     cost = cosine * (1 - jnp.cos(margin)) + sine * jnp.sin(margin)
-    held = jax.lax.stop_gradient(jnp.where(cosine > -jnp.cos(margin), cost, 1 - jnp.cos(margin)))
-    return cosine - jnp.where(cosine > jnp.sin(jnp.divide(margin, 2)), cost, held)
+    cost = jnp.where(cosine > -jnp.cos(margin), cost, 1 - jnp.cos(margin))
+    return cosine - jax.lax.stop_gradient(cost)
 
 
 def arcface_loss(

@@ -45,8 +45,8 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     matching: Matching = Matching()
     epochs: int = 200
-    simulated_epochs: int = 8
-    min_steps: int = 500
+    simulated_epochs: int = 10
+    min_steps: int = 200
     batch_size: int = 32
     learning_rate: float = 1.5e-3
     finetune_learning_rate: float = 1e-3
@@ -70,7 +70,7 @@ class Recipe:
         """The stages that `fit` runs on that many rows, and the updates of each.
 
         >>> Recipe(min_steps=100).schedule(measured_rows=32, simulated_rows=3200)
-        {'pretrain': 800, 'finetune': 200}
+        {'pretrain': 1000, 'finetune': 200}
         """
         on_measured, on_simulated = (
             max(self.min_steps, draws // self.batch_size)

@@ -19,6 +19,7 @@ from hrrpjax.signal import unit_length
 from hrrpjax.training import Outcome
 
 WARMUP_SHARE = 0.1
+MARGIN_RAMP_SHARE = 0.5  # a full margin from the first step slows learning on hard data
 _BANK_STEP = 512
 
 
@@ -125,8 +126,10 @@ class Stage(struct.PyTreeNode):
         has_measured = batch.is_measured.any()
         has_both = has_measured & ~batch.is_measured.all()
 
+        margin = objective.margin * jnp.minimum(1, (step + 1) / (MARGIN_RAMP_SHARE * self.steps))
+
         terms = {
-            "arcface": arcface_loss(cosines, labels, objective.margin, objective.scale),
+            "arcface": arcface_loss(cosines, labels, margin, objective.scale),
             "orthogonal": orthogonal_loss(centers, objective.orthogonal_threshold),
             "consistency": has_both * consistency_loss(partners, first),
             "prototype": has_measured * prototype_loss(z, labels, prototypes),

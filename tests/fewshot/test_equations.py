@@ -86,16 +86,12 @@ def test_the_gradient_is_finite_at_a_cosine_of_one(cosine):
     assert -1e3 < gradient[0, 0] < 0
 
 
-def test_fleeing_all_centers_is_not_rewarded():
-    def slope(cosine):
-        return jax.grad(lambda c: fewshot.arcface_loss(jnp.full((1, 10), c), jnp.array([0])))(
-            cosine
-        )
+@pytest.mark.parametrize("cosine", [-0.99, -0.9, -0.5, 0.0, 0.5, 0.99])
+def test_moving_all_cosines_together_toward_a_collapse_is_not_rewarded(cosine):
+    def loss(shared):
+        return fewshot.arcface_loss(jnp.full((1, 10), shared), jnp.array([0]))
 
-    for cosine in (-0.99, -0.9, -0.5, 0.0):
-        assert slope(cosine) == pytest.approx(0, abs=1e-3)
-    exact = jax.grad(lambda c: jnp.cos(jnp.arccos(c) + 0.3))(0.6)
-    assert jax.grad(fewshot.add_margin)(0.6, 0.3) == pytest.approx(float(exact), rel=1e-5)
+    assert jax.grad(loss)(cosine) == pytest.approx(0, abs=1e-3)
 
 
 def test_eq_12_penalises_only_sub_centers_of_different_classes():

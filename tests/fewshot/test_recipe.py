@@ -91,7 +91,12 @@ def test_measured_profiles_that_are_hard_to_tell_apart_do_not_collapse(data_dir)
     data = hrrpjax.load(data_dir / "mstar/target_17deg.npz")
     tuning = data.take((data.aspect_deg >= 100) & (data.aspect_deg <= 170))
     history = fewshot.fit(KEY, tuning, recipe=dataclasses.replace(RECIPE, min_steps=500)).history
-    assert history["train"]["target_cosine"].min() > -0.5
+    assert (
+        -0.5
+        < history["train"]["target_cosine"].min()
+        < history["train"]["target_cosine"].max()
+        < 0.95
+    )
     assert history["train"]["accuracy"][-50:].mean() > 0.25
 
 

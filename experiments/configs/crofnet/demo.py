@@ -15,13 +15,12 @@ def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
     config = base_config("CROF-Net on simulated vehicles", protocol="field")
     config.episodes = 2
-    config.repeats = 1
     config.simulator.rows_per_class = 105
     config.simulator.field_rows_per_class = 56
     config.recipe.backbone.channels = (32, 64, 128)
     config.recipe.backbone.feed_forward = 128
-    config.recipe.epochs = 60
-    config.recipe.min_steps = 400
+    config.recipe.simulated_epochs = 14
+    config.recipe.epochs = 120
     config.budgets.smoke.simulator.field_rows_per_class = 12
     config.budgets.paper.simulator.field_rows_per_class = 135
     return config

@@ -15,7 +15,7 @@ def get_config() -> ConfigDict:
     config = mstar_config("CROF-Net on measured MSTAR profiles: 17° to 15°", protocol="full")
     config.trainings = ("measured",)
     config.shots = ()
-    config.recipe.epochs = 60
+    config.recipe.epochs = 120
     config.simulator.rows_per_class = 720
     config.budgets.paper.simulator.rows_per_class = 720
     return config

@@ -17,5 +17,4 @@ from experiments.crofnet.settings import mstar_config
 def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
     config = mstar_config("CROF-Net on measured MSTAR profiles: few shots", protocol="sector")
-    config.recipe.epochs = 100
     return config
