@@ -18,6 +18,7 @@ def aspect_range(
 ) -> Figure:
     """Profiles against aspect, in dB below each one's peak: a row per set, a column per class."""
     figure, axes = _grid(len(sets), len(classes), (2.6, 2.8), share=True)
+    reach = 0.0  # how far from the window's middle there is anything to see
     for row, (title, data) in zip(axes, sets.items(), strict=True):
         labels, names = data.labelled()
         if data.aspect_deg is None:
@@ -30,9 +31,13 @@ def aspect_range(
             levels_db = 20 * np.log10(np.maximum(relative, 10 ** (floor_db / 20)))
             ranges, unit = _ranges(data)
             mesh = axis.pcolormesh(ranges, data.aspect_deg[rows], levels_db, vmin=floor_db, vmax=0)
+            lit = (levels_db > floor_db + 1).mean(0) > 0.05
+            reach = max(reach, min(1.3 * np.abs(ranges[lit]).max(initial=0), ranges[-1]))
             axis.set_title(f"{_plain(names[label])}, {_plain(title)}", fontsize=10)
             axis.set(xlabel=f"range ({unit})", ylabel="aspect (°)")
             axis.label_outer()
+    if reach > 0:
+        axis.set_xlim(-reach, reach)
     figure.colorbar(mesh, ax=axes, label="dB below the profile's peak", shrink=0.8)
     return figure
 

@@ -16,6 +16,7 @@ from experiments.errors import UsageError
 from experiments.workdir import replacing
 from hrrpjax import ProfileSet, load, sim
 from hrrpjax.data import Split, draw_episode, stratified_split
+from hrrpjax.fewshot import as_domain
 
 SECTOR_DEG = (10.0, 80.0)
 TUNING_SECTOR_DEG = (100.0, 170.0)
@@ -198,10 +199,10 @@ def _mstar(view: str, depression_deg: int) -> ProfileSet:
         data = load(path)
     except ValueError as error:
         raise UsageError(f"{error}. docs/data.md describes the file") from error
-    if data.labels is None or not np.isfinite(data.profiles).all():
-        raise UsageError(
-            f"{path} needs labels and finite profiles. docs/data.md describes the file"
-        )
+    try:
+        as_domain(data)
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}. docs/data.md describes the file") from error
     return data
 
 

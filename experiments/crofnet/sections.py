@@ -181,13 +181,16 @@ def _simulator(findings: Findings, protocol: Protocol, recipe: fewshot.Recipe) -
         "the simulated profiles nearest to them in aspect.",
         figure=plots.profile_bands(panels),
     )
-    train, _ = protocol.split(shown.view, ALL, 0)
-    if train.aspect_deg is not None:
+    # With no shots, a sector's rows are all test rows.
+    whole = max(
+        protocol.split(shown.view, 0, 0), key=lambda data: (data.aspect_deg is not None, len(data))
+    )
+    if whole.aspect_deg is not None:
         classes = np.unique(np.linspace(0, len(names) - 1, 5).astype(int)).tolist()
         yield Section(
             "Profiles against aspect",
             "The two domains before any matching. The radar is on the left.",
-            figure=plots.aspect_range({protocol.domain: train, "simulator": simulated}, classes),
+            figure=plots.aspect_range({protocol.domain: whole, "simulator": simulated}, classes),
         )
 
 

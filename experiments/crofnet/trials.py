@@ -93,9 +93,12 @@ def run_trial(
     """Train, then score on the test rows. All settings of an episode start from one key."""
     measured, simulated = training_sets(trial, protocol)
     key = jax.random.fold_in(jax.random.key(seed), trial.episode)
-    model, bank, history = fewshot.fit(
-        key, measured, simulated, recipe, checkpoint_dir=checkpoint_dir, progress=progress
-    )
+    try:
+        model, bank, history = fewshot.fit(
+            key, measured, simulated, recipe, checkpoint_dir=checkpoint_dir, progress=progress
+        )
+    except ValueError as error:
+        raise UsageError(f"cannot train {trial.name}: {error}") from error
 
     domains = [fewshot.as_domain(data) for data in (measured, simulated) if data is not None]
     if len(domains) == 2:

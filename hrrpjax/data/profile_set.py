@@ -31,6 +31,11 @@ class ProfileSet:
 
     def __post_init__(self) -> None:
         """Refuse fields that disagree, since JAX would clamp a bad index in silence."""
+        for name in ("profiles", "labels", "aspect_deg"):
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.asarray(values))
+        if self.class_names is not None:
+            object.__setattr__(self, "class_names", tuple(self.class_names))
         if self.profiles.ndim != 2:
             raise ValueError(f"profiles must be (rows, cells), not {self.profiles.shape}")
         for name in ("labels", "aspect_deg"):

@@ -44,16 +44,24 @@ class _Moments(NamedTuple):
     freedom: jax.Array
 
 
+def check_profiles(profiles: np.ndarray) -> None:
+    """Refuse rows `(rows, cells)` that are neither magnitudes nor complex samples."""
+    if (bad := ~np.isfinite(profiles).all(1)).any():
+        raise ValueError(f"row {bad.argmax()} of profiles is not finite")
+    if np.isrealobj(profiles) and (bad := (profiles < 0).any(1)).any():
+        raise ValueError(
+            f"row {bad.argmax()} of profiles is negative: give magnitudes, not decibels"
+        )
+
+
 def as_domain(data: ProfileSet) -> Domain:
     """Take the magnitudes of labelled profiles and scale each to unit length."""
     labels, _ = data.labelled()
     if not len(data):
         raise ValueError("there are no profiles")
-    for name, values in (("profiles", data.profiles), ("aspect_deg", data.aspect_deg)):
-        if values is not None and not np.isfinite(values).all():
-            raise ValueError(
-                f"row {np.argwhere(~np.isfinite(values))[0, 0]} of {name} is not finite"
-            )
+    check_profiles(data.profiles)
+    if data.aspect_deg is not None and not np.isfinite(data.aspect_deg).all():
+        raise ValueError("some aspects are not finite: give all of them, or none")
     aspect_deg = None if data.aspect_deg is None else jnp.asarray(data.aspect_deg, float)
     return Domain(unit_length(np.abs(data.profiles)), jnp.asarray(labels), aspect_deg)
 

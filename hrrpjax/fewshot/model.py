@@ -4,10 +4,12 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jax.typing import ArrayLike
 
 from hrrpjax.fewshot.backbone import Conformer
+from hrrpjax.fewshot.domains import check_profiles
 from hrrpjax.fewshot.head import class_cosines
 from hrrpjax.signal import unit_length
 
@@ -46,13 +48,16 @@ def init_model(
 
 
 def features(model: Model, profiles: ArrayLike) -> jax.Array:
-    """The backbone's output `(rows, dim)` for profiles `(rows, cells)`, real or complex.
+    """The backbone's output `(rows, dim)` for profiles `(rows, cells)`, magnitudes or complex.
 
-    Each row is scaled to unit length first, and none affects another.
+    Each row is scaled to unit length first, and none affects another. Outside `jit`, values that
+    are not finite or are negative raise `ValueError`.
     """
     profiles = jnp.asarray(profiles)
     if profiles.ndim != 2 or profiles.shape[1] != model.cells:
         raise ValueError(f"the model takes profiles (rows, {model.cells}), not {profiles.shape}")
+    if not isinstance(profiles, jax.core.Tracer):
+        check_profiles(np.asarray(profiles))
     # Chunks of one shape bound the memory and share one compilation.
     rows = len(profiles)
     size = 1 if rows <= 1 else _ROWS_AT_ONCE

@@ -63,6 +63,11 @@ class Recipe:
         for name in ("learning_rate", "finetune_learning_rate"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be positive")
+        for name, value in (self.augmentation._asdict() | self.matching._asdict()).items():
+            if not value >= 0:
+                raise ValueError(f"{name} must not be negative")
+        if not self.matching.aspect_width_deg > 0:
+            raise ValueError("aspect_width_deg must be positive")
         if unknown := set(self.frozen) - set(LAYERS):
             raise ValueError(f"cannot freeze {sorted(unknown)}: the layers are {LAYERS}")
 

@@ -77,6 +77,8 @@ def _open(directory: Path) -> ocp.training.Checkpointer:
 
 def _notes(checkpointer: ocp.training.Checkpointer) -> Any:
     notes: Any = checkpointer.checkpointables_metadata().custom_metadata
+    if not isinstance(notes, dict) or "format_version" not in notes:
+        raise ValueError(f"{checkpointer.directory} holds checkpoints that hrrpjax did not write")
     if notes["format_version"] > FORMAT_VERSION:
         raise ValueError(f"{checkpointer.directory} was written by a newer hrrpjax: upgrade")
     return notes

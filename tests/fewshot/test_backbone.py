@@ -81,6 +81,8 @@ def test_features_equal_a_numpy_network_run_on_each_row_alone():
     np.testing.assert_allclose(fewshot.features(model, profiles), expected, atol=2e-3)
     with pytest.raises(ValueError, match=r"takes profiles \(rows, 45\)"):
         fewshot.predict(model, profiles[:, :40])
+    with pytest.raises(ValueError, match="row 0 of profiles is not finite"):
+        fewshot.predict(model, profiles * np.nan)
 
 
 @pytest.mark.parametrize("sizes", [{"stem_width": 4}, {"heads": 3}, {"channels": (8, 8)}])

@@ -109,6 +109,7 @@ def test_measured_profiles_that_are_hard_to_tell_apart_do_not_collapse(data_dir)
         ({"labels": np.array([0, 0, 0, 1, 1, 1])}, r"none is of \['c'\]"),
         ({"labels": None}, "no labels"),
         ({"profiles": np.full((6, 48), np.nan)}, "row 0 of profiles is not finite"),
+        ({"profiles": np.full((6, 48), -20.0)}, "not decibels"),
     ],
 )
 def test_domains_that_do_not_fit_together_are_refused(change, message):

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+import orbax.checkpoint.experimental.v1 as ocp
 import pytest
 from flax import struct
 
@@ -85,6 +86,14 @@ def test_another_runs_checkpoint_is_refused(tmp_path, change):
     train(checkpoint_dir=tmp_path)
     with pytest.raises(ValueError, match="another training"):
         train(checkpoint_dir=tmp_path, **change)
+
+
+def test_another_programs_checkpoints_are_left_alone(tmp_path):
+    with ocp.training.Checkpointer(tmp_path) as checkpointer:
+        checkpointer.save_checkpointables(5, {"state": {"w": np.ones(3)}})
+    with pytest.raises(ValueError, match="did not write"):
+        train(checkpoint_dir=tmp_path)
+    assert (tmp_path / "5").is_dir()
 
 
 def test_a_loss_that_blows_up_ends_the_run_and_is_not_saved(tmp_path):
