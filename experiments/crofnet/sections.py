@@ -126,7 +126,7 @@ def _diagnostics(view: str, findings: Findings, protocol: Protocol) -> Iterator[
         "The first run of each setting, on augmented training batches. With both domains, "
         "fine-tuning follows pre-training. The loss can rise while the margin is phased in, over "
         "the first half of a stage. The target cosine is that between a "
-        "feature and its own class's center: a collapse would show as values near -1.",
+        "feature and its own class's center: a collapse would pin it at -1 or 1.",
         figure=plots.training_curves(
             {setting_name(trial, protocol): found.arrays for trial, found in firsts.items()}, CURVES
         ),
