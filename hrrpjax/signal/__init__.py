@@ -8,6 +8,8 @@ from hrrpjax.signal.geometry import (
     target_span,
     unit_length,
 )
+from hrrpjax.signal.phase import phasor, ramp, sine
+from hrrpjax.signal.sar import Chip, Pulses, chip_to_pulses
 from hrrpjax.signal.spectrum import (
     SPEED_OF_LIGHT_M_S,
     Band,
@@ -19,13 +21,19 @@ from hrrpjax.signal.spectrum import (
 __all__ = [
     "SPEED_OF_LIGHT_M_S",
     "Band",
+    "Chip",
+    "Pulses",
     "Span",
     "add_pulses",
     "align_centroid",
     "aspect_distance_deg",
+    "chip_to_pulses",
     "occlude",
+    "phasor",
+    "ramp",
     "random_gain",
     "random_shift",
+    "sine",
     "target_span",
     "taylor_window",
     "to_profile",

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from hrrpjax.data import ProfileSet
 from hrrpjax.signal import Band
-from hrrpjax.sim.scatterers import Target, pad
+from hrrpjax.sim.scatterers import Target, pad_alike
 from hrrpjax.sim.sensor import Sensor, observe
 
 
@@ -86,7 +86,7 @@ def simulate(
     keys = jax.random.split(key, len(targets))
     profiles = [
         _sweep(class_key, target, aspects, depression_deg, variation, sensor)
-        for class_key, target in zip(keys, _one_shape(targets).values(), strict=True)
+        for class_key, target in zip(keys, pad_alike(targets).values(), strict=True)
     ]
     return ProfileSet(
         np.concatenate(profiles),
@@ -110,17 +110,11 @@ def simulate_field(
     sensor_key, *keys = jax.random.split(key, len(targets) + 1)
     built = {
         name: perturb(class_key, target, FIELD_VARIATION)
-        for class_key, (name, target) in zip(keys, _one_shape(targets).items(), strict=True)
+        for class_key, (name, target) in zip(keys, pad_alike(targets).items(), strict=True)
     }
     return simulate(
         sensor_key, built, aspects_deg, depression_deg, FIELD_SENSOR, Variation(0, 0, 0)
     )
-
-
-def _one_shape(targets: Mapping[str, Target]) -> dict[str, Target]:
-    centres = max(len(target.position_m) for target in targets.values())
-    boxes = max(len(target.boxes_m) for target in targets.values())
-    return {name: pad(target, centres, boxes) for name, target in targets.items()}
 
 
 @jax.jit(static_argnames="sensor")

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-from hrrpjax.signal import SPEED_OF_LIGHT_M_S, unit_length
+from hrrpjax.signal import SPEED_OF_LIGHT_M_S, sine, unit_length
 from hrrpjax.sim.scatterers import REFERENCE_HZ, Target
 
 ROUGH_GROUND = -0.3
@@ -80,25 +80,12 @@ def _path(target: Target, frequencies_hz: jax.Array, look: jax.Array, gain: jax.
     shape *= _sinc(cycles_per_m * extent_m[:, 0]) * _sinc(cycles_per_m * extent_m[:, 1])
     cycles = cycles_per_m * nearness_m + target.exponent / 4
     real, imaginary = (
-        jnp.matmul(
-            shape * _sine(cycles + lead), gain * lobe * target.amplitude, precision="highest"
-        )
+        jnp.matmul(shape * sine(cycles + lead), gain * lobe * target.amplitude, precision="highest")
         for lead in (0.25, 0.0)
     )
     return jax.lax.complex(real, imaginary)
 
 
-def _sine(cycles: jax.Array) -> jax.Array:
-    """`sin(2 pi cycles)` to 1e-7, by a series that a CPU vectorises, as it does not `jnp.sin`."""
-    half_cycles = jnp.round(2 * cycles)
-    angle = jnp.pi * (2 * cycles - half_cycles)
-    series = jnp.ones_like(angle)
-    for order in (11, 9, 7, 5, 3):
-        series = 1 - series * jnp.square(angle) * (1 / (order * (order - 1)))
-    is_odd = half_cycles - 2 * jnp.floor(half_cycles / 2)
-    return (1 - 2 * is_odd) * angle * series
-
-
 def _sinc(x: jax.Array) -> jax.Array:
     x = jnp.maximum(jnp.abs(x), 1e-6)
-    return _sine(x / 2) / (jnp.pi * x)
+    return sine(x / 2) / (jnp.pi * x)

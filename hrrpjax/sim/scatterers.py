@@ -3,6 +3,7 @@
 Axes are x forward, y left and z up from the ground, in metres. Targets are built on the host.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import jax
@@ -106,6 +107,13 @@ def pad(target: Target, centres: int, boxes: int) -> Target:
 
     fields = target._asdict().items()
     return Target(**{name: grow(x, boxes if name == "boxes_m" else centres) for name, x in fields})
+
+
+def pad_alike(targets: Mapping[str, Target]) -> dict[str, Target]:
+    """`pad` each target to the size of the largest."""
+    centres = max(len(target.position_m) for target in targets.values())
+    boxes = max(len(target.boxes_m) for target in targets.values())
+    return {name: pad(target, centres, boxes) for name, target in targets.items()}
 
 
 def _directivity(lobe_deg: float) -> float:

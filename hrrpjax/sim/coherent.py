@@ -1,0 +1,64 @@
+"""Coherent bursts of pulses, as scatterer matching takes them, and their faults."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from hrrpjax.signal import Band
+from hrrpjax.sim.physics import ROUGH_GROUND, echo
+from hrrpjax.sim.scatterers import Target
+
+WIDE_BAND = Band(10e9, 1e9, 128)
+
+
+@jax.jit(static_argnames=("pulses", "band"))
+def bursts(
+    target: Target,
+    aspect_deg: ArrayLike,
+    span_deg: ArrayLike,
+    pulses: int = 10,
+    band: Band = WIDE_BAND,
+    depression_deg: ArrayLike = 15.0,
+    ground_reflection: ArrayLike = ROUGH_GROUND,
+) -> jax.Array:
+    """Noise-free samples `(..., pulses, samples)`, a burst for each aspect `(...)`.
+
+    In each, the target turns evenly through `span_deg`, of which `aspect_deg` is the middle.
+
+    >>> from hrrpjax.sim import point
+    >>> bursts(point([1, 0, 0]), jnp.array([0.0, 90.0]), 1.0).shape
+    (2, 10, 128)
+    """
+    turns = (np.arange(pulses) + 0.5) / pulses - 0.5
+    aspects_deg = jnp.asarray(aspect_deg)[..., None] + jnp.asarray(span_deg)[..., None] * turns
+    spectra = jax.lax.map(
+        lambda aspect: echo(target, band.frequencies_hz, aspect, depression_deg, ground_reflection),
+        aspects_deg.ravel(),
+    )
+    return jnp.reshape(spectra, (*aspects_deg.shape, band.samples))
+
+
+@jax.jit
+def noise_for_snr(spectra: jax.Array, snr_db: ArrayLike) -> jax.Array:
+    """The noise deviation `(...)` that lies `snr_db` under each burst's mean power."""
+    return jnp.sqrt(jnp.square(jnp.abs(spectra)).mean((-2, -1))) * 10 ** (-jnp.asarray(snr_db) / 20)
+
+
+@jax.jit
+def add_noise(key: jax.Array, spectra: jax.Array, snr_db: ArrayLike) -> jax.Array:
+    """Add white complex noise to bursts `(..., pulses, samples)`, each at `snr_db` per sample."""
+    noise = jax.random.normal(key, spectra.shape, spectra.dtype)
+    return spectra + noise_for_snr(spectra, snr_db)[..., None, None] * noise
+
+
+@jax.jit
+def hide(target: Target, bearing_deg: ArrayLike, share: ArrayLike) -> Target:
+    """Silence the `share` of the centres that lie farthest toward `bearing_deg`, as cover would."""
+    bearing = jnp.radians(bearing_deg)
+    reach_m = target.position_m[:, 0] * jnp.cos(bearing) + target.position_m[:, 1] * jnp.sin(
+        bearing
+    )
+    is_real = target.amplitude != 0
+    ahead = (is_real & (reach_m > reach_m[:, None])).sum(1)
+    return target._replace(amplitude=target.amplitude * (ahead >= share * is_real.sum()))

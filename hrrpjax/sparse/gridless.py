@@ -1,0 +1,175 @@
+"""Atomic-norm minimisation with no eigendecomposition.
+
+Each step adds atoms at the peaks of the residual's FFT, moves all atoms by a Newton step, and
+joins those that meet. The search follows "A Coordinate Descent Approach to Atomic Norm Denoising".
+"""
+
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+from hrrpjax.signal import phasor, ramp
+from hrrpjax.sparse.batching import Agree, solve_each
+from hrrpjax.sparse.certificate import Periodogram, duality_gap, periodogram
+from hrrpjax.sparse.newton import Atoms, newton_step
+from hrrpjax.sparse.problem import (
+    SLOTS,
+    TOLERANCE,
+    Problem,
+    Solution,
+    pose,
+    wrap,
+)
+
+# A step costs the cube of its slots, so it runs on the fewest of these that leave some free.
+_WIDTHS = (10, 24, 42, 64)
+_LEAST_TAU = 5e-3  # of the weight that gives no atoms. Below it, multipliers make up the rest.
+_SIDELOBE = 0.4  # peaks under this share of the highest wait for a later step
+_MEETING_CELLS = 0.05
+
+
+class _State(NamedTuple):
+    atoms: Atoms  # used slots first
+    fit: jax.Array
+    damping: jax.Array
+    objective: jax.Array
+    stalls: jax.Array  # steps in a row that had no free slot and gained nothing
+    multiplier: jax.Array  # added to y, it takes the answer from a raised weight back to tau
+    gap: jax.Array
+    iterations: jax.Array
+
+
+@jax.jit(static_argnames=("slots", "tolerance", "max_iterations"))
+def anm(
+    y: ArrayLike,
+    tau: ArrayLike,
+    observed: ArrayLike | None = None,
+    *,
+    slots: int = SLOTS,
+    tolerance: float = TOLERANCE,
+    max_iterations: int = 150,
+) -> Solution:
+    """Minimise `|y - x|² / 2 + tau |x|_A` over the observed samples. Batch it with `jax.vmap`.
+
+    The atomic norm `|x|_A` is the least sum of moduli of atoms `exp(2j pi f l)` that add up to `x`.
+
+    Args:
+        y: the samples `(L,)`, at any scale.
+        tau: the weight, as from `weight_for_noise`. At 0, `x` is the signal of least atomic norm
+            that passes through the samples.
+        observed: a boolean mask `(L,)`. Other samples are ignored, and may be NaN.
+        slots: the most atoms. The result has `min(slots, L)`, and unused ones cost no time.
+        tolerance: the relative duality gap at which to stop. 32 bits reach about 1e-5.
+        max_iterations: the most steps.
+
+    >>> y = 2 * jnp.exp(2j * jnp.pi * 0.123 * jnp.arange(32))
+    >>> found = anm(y, 16.0, slots=4)
+    >>> round(float(found.frequencies[0]), 4), round(float(abs(found.amplitudes[0])), 2)
+    (0.123, 1.5)
+    """
+    problem = pose(y, tau, observed, slots, tolerance)
+    solve = functools.partial(_solve, min(slots, problem.y.size), tolerance, max_iterations)
+    with jax.default_matmul_precision("highest"):
+        return solve_each(solve, problem)
+
+
+def _solve(
+    slots: int, tolerance: float, max_iterations: int, problem: Problem, agree: Agree
+) -> Solution:
+    y, observed, tau, scale = problem
+    widths = [*(width for width in _WIDTHS if width < 0.8 * slots), slots]
+    weight = jnp.maximum(tau, _LEAST_TAU * jnp.abs(jnp.fft.fft(y)).max())
+
+    def is_unfinished(state: _State) -> jax.Array:
+        return (state.gap > tolerance) & (state.iterations < max_iterations) & (state.stalls < 3)
+
+    def advance(state: _State) -> _State:
+        fit, norm = jnp.where(observed, state.fit, 0), state.atoms.moduli.sum()
+        survey = periodogram(y + state.multiplier - fit, tolerance)
+        dual = (y + state.multiplier - fit) * (1 / jnp.maximum(survey.dual_norm, weight + 1e-30))
+        is_settled = duality_gap(y + state.multiplier, weight, fit, norm, dual) < 2 * tolerance
+        state = state._replace(
+            gap=duality_gap(y, tau, fit, norm, dual),
+            multiplier=jnp.where(is_settled, (weight - tau) * dual, state.multiplier),
+        )
+        used = (state.atoms.moduli > 0).sum()
+        branch = 1 + (used + 1 >= jnp.array(widths[:-1])).sum()
+        steps = [functools.partial(step, width) for width in widths]
+        return jax.lax.switch(
+            agree(branch * is_unfinished(state)), [lambda s, _: s, *steps], state, survey
+        )
+
+    def step(width: int, state: _State, survey: Periodogram) -> _State:
+        atoms = jax.tree.map(lambda x: x[:width], state.atoms)
+        atoms = _join(_add(atoms, survey, weight, observed), y.size)
+        moved = newton_step(atoms, y + state.multiplier, observed, weight, state.damping)
+        is_full = (atoms.moduli > 0).sum() == slots
+        is_stalled = is_full & jnp.isclose(moved.objective, state.objective, tolerance / 100, 0)
+        _, order = jax.lax.top_k(moved.atoms.moduli, width)
+        return state._replace(
+            atoms=jax.tree.map(lambda x: jnp.pad(x[order], (0, slots - width)), moved.atoms),
+            fit=moved.fit,
+            damping=moved.damping,
+            objective=moved.objective,
+            stalls=jnp.where(is_stalled, state.stalls + 1, 0),
+            iterations=state.iterations + 1,
+        )
+
+    none, silence = Atoms(*jnp.zeros((3, slots))), jnp.zeros_like(y)
+    one, zero = jnp.ones(()), jnp.zeros((), int)
+    start = _State(none, silence, 0.01 * one, one, zero, silence, one, zero)
+    end = jax.lax.while_loop(is_unfinished, advance, start)
+    frequencies, moduli, phases = end.atoms
+    amplitudes = scale * moduli * phasor(phases - ramp(frequencies, y.size // 2))
+    return Solution(
+        scale * end.fit,
+        jnp.where(moduli > 0, frequencies, 0),
+        amplitudes,
+        end.gap,
+        end.iterations,
+        end.gap <= tolerance,
+    )
+
+
+def _add(atoms: Atoms, survey: Periodogram, weight: jax.Array, observed: jax.Array) -> Atoms:
+    """Fill free slots from the residual's highest peaks above `weight`."""
+    slots, samples, is_used = atoms.moduli.size, observed.size, atoms.moduli > 0
+    # Each atom may account for one peak, which leaves enough for the free slots.
+    powers, at = jax.lax.top_k(jnp.where(survey.is_peak, survey.ceiling, 0), slots)
+    points = survey.spectrum.size
+    heights, frequencies = jnp.sqrt(powers), wrap((at + survey.offset[at]) / points)
+    # A peak beside an atom only asks it to move. The nearer the optimum, the nearer "beside".
+    room = jnp.clip(jnp.sqrt(jnp.maximum(heights / weight - 1, 0)), 0.1, 0.35) / samples
+    is_taken = ((jnp.abs(_apart(frequencies, atoms.frequencies)) < room[:, None]) & is_used).any(1)
+    is_new = (heights > jnp.maximum(weight, _SIDELOBE * heights[0])) & ~is_taken
+    phases = jnp.angle(survey.spectrum[at]) / (2 * jnp.pi) + ramp(at / points, samples // 2)
+    new = Atoms(frequencies, jnp.where(is_new, heights - weight, 0) / observed.sum(), phases)
+    _, order = jax.lax.top_k(new.moduli, slots)
+    source = order[jnp.arange(slots) - is_used.sum()]
+    return jax.tree.map(lambda old, fresh: jnp.where(is_used, old, fresh[source]), atoms, new)
+
+
+def _join(atoms: Atoms, samples: int) -> Atoms:
+    """Put one atom in the place of two that are each other's nearest, and have met."""
+    index, is_used = jnp.arange(atoms.moduli.size), atoms.moduli > 0
+    apart = _apart(atoms.frequencies, atoms.frequencies)
+    cells = jnp.where(is_used & (index != index[:, None]), jnp.abs(apart) * samples, jnp.inf)
+    other = cells.argmin(1)
+    has_met = is_used & (cells.min(1) < _MEETING_CELLS) & (other[other] == index)
+    total = atoms.moduli + atoms.moduli[other]
+    share = jnp.where(has_met, atoms.moduli[other] / total, 0)
+    turn = atoms.phases[other] - atoms.phases
+    return Atoms(
+        wrap(atoms.frequencies - share * apart[index, other]),
+        jnp.where(has_met, total * (index < other), atoms.moduli),
+        atoms.phases + share * (turn - jnp.round(turn)),
+    )
+
+
+def _apart(a: jax.Array, b: jax.Array) -> jax.Array:
+    """Each of `a` less each of `b`, the short way round."""
+    difference = a[:, None] - b
+    return difference - jnp.round(difference)

@@ -1,0 +1,108 @@
+"""The problem that every solver here is given, and what it answers."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+from hrrpjax.signal import phasor, ramp
+
+MAX_SAMPLES = 8192
+SLOTS = 128
+TOLERANCE = 1e-3
+
+
+class Lines(NamedTuple):
+    """A sum of atoms with no certificate. Its fields are those of `Solution`."""
+
+    signal: jax.Array
+    frequencies: jax.Array
+    amplitudes: jax.Array
+
+
+class Solution(NamedTuple):
+    """A sum of atoms `exp(2j pi f l)`, `l = 0..L-1`, and how near it is to the optimum.
+
+    Attributes:
+        signal: `(L,)`, the sum of the atoms, at missing samples too.
+        frequencies: `(slots,)`, in cycles per sample from 0 to 1, the strongest atom first.
+        amplitudes: `(slots,)`, complex, and 0 in unused slots.
+        gap: the relative duality gap. The objective at these atoms exceeds the least possible
+            by at most this share of itself.
+        iterations: the steps taken.
+        converged: whether `gap` met the tolerance. If not, steps or slots ran out.
+    """
+
+    signal: jax.Array
+    frequencies: jax.Array
+    amplitudes: jax.Array
+    gap: jax.Array
+    iterations: jax.Array
+    converged: jax.Array
+
+
+class Problem(NamedTuple):
+    """Samples `(L,)` and their weight, both divided by `scale`. Missing samples are 0."""
+
+    y: jax.Array
+    observed: jax.Array
+    tau: jax.Array
+    scale: jax.Array
+
+
+def pose(
+    y: ArrayLike,
+    tau: ArrayLike,
+    observed: ArrayLike | None,
+    slots: int = SLOTS,
+    tolerance: float = TOLERANCE,
+) -> Problem:
+    """Check the arguments, and bring the largest sample to size 1. A negative `tau` becomes NaN."""
+    y = jnp.asarray(y).astype(complex)
+    if y.ndim != 1 or jnp.ndim(tau) != 0:
+        raise ValueError(
+            f"give one problem, y (samples,) and a scalar tau, not {y.shape} and {jnp.shape(tau)}: "
+            "batch with jax.vmap"
+        )
+    if not 2 <= y.size <= MAX_SAMPLES:
+        raise ValueError(f"y must have 2 to {MAX_SAMPLES} samples, not {y.size}")
+    if slots < 1 or not tolerance >= 1e-12:
+        raise ValueError(
+            f"give slots from 1 and a tolerance from 1e-12, not {slots} and {tolerance}"
+        )
+    mask = jnp.ones(y.shape, bool) if observed is None else jnp.asarray(observed)
+    if mask.shape != y.shape or mask.dtype != bool:
+        raise ValueError(f"observed must be a boolean mask {y.shape}, not {mask.dtype}{mask.shape}")
+    y = jnp.where(mask, y, 0)
+    peak = jnp.abs(y).max()
+    scale = jnp.where(peak == 0, 1, peak)
+    # From L on, any weight gives the answer 0.
+    weight = jnp.where(jnp.less(tau, 0), jnp.nan, jnp.minimum(tau / scale, 2 * y.size))
+    return Problem(jax.lax.complex(y.real / scale, y.imag / scale), mask, weight, scale)
+
+
+def atoms(frequencies: ArrayLike, samples: int) -> jax.Array:
+    """The rows `exp(2j pi f l)`, `(atoms, samples)`, of frequencies `(atoms,)`."""
+    return phasor(ramp(jnp.asarray(frequencies)[:, None], jnp.arange(samples)))
+
+
+def synthesize(frequencies: ArrayLike, amplitudes: ArrayLike, samples: int) -> jax.Array:
+    """The sum `(samples,)` of atoms.
+
+    >>> synthesize(jnp.array([0.5]), jnp.array([2.0]), 3).real.round(3).tolist()
+    [2.0, -2.0, 2.0]
+    """
+    return jnp.matmul(jnp.asarray(amplitudes), atoms(frequencies, samples), precision="highest")
+
+
+def wrap(frequencies: jax.Array) -> jax.Array:
+    """The same frequencies in `[0, 1)`."""
+    wrapped = frequencies - jnp.floor(frequencies)
+    return jnp.where(wrapped < 1, wrapped, 0)
+
+
+def strongest_first(frequencies: jax.Array, amplitudes: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Atoms by falling modulus, with frequency 0 in unused slots."""
+    _, order = jax.lax.top_k(jnp.abs(amplitudes), amplitudes.size)
+    return jnp.where(amplitudes != 0, frequencies, 0)[order], amplitudes[order]
