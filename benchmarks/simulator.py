@@ -3,14 +3,12 @@
 python -m benchmarks.simulator --json simulator.json
 """
 
-import argparse
-import json
-import time
-from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
 
+from benchmarks import timing
 from hrrpjax import sim
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S
 from hrrpjax.sim.physics import ROUGH_GROUND, SHADOW_DEPTH_M
@@ -45,11 +43,8 @@ def numpy_echo(
     return total
 
 
-def main() -> None:
+def measure() -> dict[str, Any]:
     """Time 360 pulses of a T72, five times each in turn, and report the medians."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", type=Path, help="also write the figures to this file")
-    path = parser.parse_args().json
     target, frequencies_hz = sim.vehicle("T72"), sim.Sensor().band.frequencies_hz
     aspects_deg = np.arange(360) + 0.5
 
@@ -63,23 +58,14 @@ def main() -> None:
             [numpy_echo(target, frequencies_hz, a, 17.0) for a in aspects_deg]
         ),
     }
-    ours, theirs = (job() for job in jobs.values())  # compiles, outside the timing
-    times: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(5):
-        for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            times[name].append((time.perf_counter() - start) / len(aspects_deg))
-    seconds = {name: float(np.median(values)) for name, values in times.items()}
-    figures = {
+    ours, theirs = (job() for job in jobs.values())
+    seconds = {name: total / len(aspects_deg) for name, total in timing.race(jobs).items()}
+    return {
         "ratios": {"numpy": seconds["numpy"] / seconds["hrrpjax"]},
         "seconds_per_pulse": seconds,
         "relative_error": float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)),
     }
-    print(text := json.dumps(figures, indent=1))
-    if path is not None:
-        path.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    timing.main(__doc__, measure)

@@ -1,9 +1,21 @@
 """Radar high-resolution range profiles in JAX."""
 
-from hrrpjax import data, fewshot, metrics, signal, sim, training
+from hrrpjax import data, fewshot, io, matching, metrics, signal, sim, sparse, training
 from hrrpjax.data import ProfileSet
 from hrrpjax.io import load
 
 __version__ = "0.1.0"
 
-__all__ = ["ProfileSet", "data", "fewshot", "load", "metrics", "signal", "sim", "training"]
+__all__ = [
+    "ProfileSet",
+    "data",
+    "fewshot",
+    "io",
+    "load",
+    "matching",
+    "metrics",
+    "signal",
+    "sim",
+    "sparse",
+    "training",
+]

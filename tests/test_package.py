@@ -16,10 +16,11 @@ def test_imports_point_toward_the_foundations():
         names = [f"{node.module}.{alias.name}".split(".") for node in nodes for alias in node.names]
         assert not any(name[0] == "experiments" for name in names), path
         used = {name[1] for name in names if name[0] == "hrrpjax"}
-        assert used <= FOUNDATIONS | {path.parent.name}, path
+        package = path.parent.name
+        assert used <= FOUNDATIONS | {package, "sparse" if package == "matching" else ""}, path
 
 
 def test_importing_touches_no_device():
     env = {**os.environ, "JAX_PLATFORMS": "none_such"}
-    code = "import hrrpjax, hrrpjax.plots, experiments.crofnet.task"
+    code = "import hrrpjax, hrrpjax.plots, experiments.crofnet.task, experiments.ssm.measured"
     assert subprocess.run([sys.executable, "-c", code], env=env).returncode == 0

@@ -1,13 +1,15 @@
 """Files of range profiles, one reader per format."""
 
-import zipfile
-import zlib
 from pathlib import Path
 
 from hrrpjax.data import ProfileSet
+from hrrpjax.io.errors import reading
+from hrrpjax.io.gotcha import read_gotcha
+from hrrpjax.io.mstar import read_mstar
 from hrrpjax.io.npz import read_npz
+from hrrpjax.io.sample import read_sample
 
-__all__ = ["load"]
+__all__ = ["load", "read_gotcha", "read_mstar", "read_sample"]
 
 
 def load(path: Path | str) -> ProfileSet:
@@ -20,7 +22,5 @@ def load(path: Path | str) -> ProfileSet:
     path = Path(path)
     if path.suffix.lower() != ".npz":
         raise ValueError(f"{path}: only .npz files can be read")
-    try:
+    with reading(path):
         return read_npz(path)
-    except (ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path}: {error}") from error

@@ -1,8 +1,7 @@
-"""Figures of profiles and recognisers. Each function returns a `Figure` and needs no display."""
+"""Figures of profiles and recognisers."""
 
 from collections.abc import Mapping, Sequence
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.manifold import TSNE
 
 from hrrpjax.data import ProfileSet
+from hrrpjax.plots.canvas import colour, grid, literal
 from hrrpjax.signal import unit_length
 
 
@@ -17,7 +17,7 @@ def aspect_range(
     sets: Mapping[str, ProfileSet], classes: Sequence[int], floor_db: float = -25.0
 ) -> Figure:
     """Profiles against aspect, in dB below each one's peak: a row per set, a column per class."""
-    figure, axes = _grid(len(sets), len(classes), (2.6, 2.8), share=True)
+    figure, axes = grid(len(sets), len(classes), (2.6, 2.8), share=True)
     reach = 0.0  # how far from the window's middle there is anything to see
     for row, (title, data) in zip(axes, sets.items(), strict=True):
         labels, names = data.labelled()
@@ -33,7 +33,7 @@ def aspect_range(
             mesh = axis.pcolormesh(ranges, data.aspect_deg[rows], levels_db, vmin=floor_db, vmax=0)
             lit = (levels_db > floor_db + 1).mean(0) > 0.05
             reach = max(reach, min(1.3 * np.abs(ranges[lit]).max(initial=0), ranges[-1]))
-            axis.set_title(f"{_plain(names[label])}, {_plain(title)}", fontsize=10)
+            axis.set_title(f"{literal(names[label])}, {literal(title)}", fontsize=10)
             axis.set(xlabel=f"range ({unit})", ylabel="aspect (°)")
             axis.label_outer()
     if reach > 0:
@@ -44,13 +44,13 @@ def aspect_range(
 
 def profile_bands(panels: Mapping[str, Mapping[str, ArrayLike]]) -> Figure:
     """Mean and deviation by cell of groups of profiles `(rows, cells)`: `panels[title][group]`."""
-    figure, axes = _grid(1, len(panels), (5.0, 3.0), share=True)
+    figure, axes = grid(1, len(panels), (5.0, 3.0), share=True)
     for axis, (title, groups) in zip(axes.flat, panels.items(), strict=True):
         for name, profiles in groups.items():
             mean, deviation = np.asarray(profiles).mean(0), np.asarray(profiles).std(0)
-            axis.plot(mean, label=_plain(name))
+            axis.plot(mean, label=literal(name))
             axis.fill_between(np.arange(len(mean)), mean - deviation, mean + deviation, alpha=0.25)
-        axis.set(title=_plain(title), xlabel="range cell", ylabel="unit-length magnitude")
+        axis.set(title=literal(title), xlabel="range cell", ylabel="unit-length magnitude")
         axis.label_outer()
         axis.legend(fontsize=8)
     return figure
@@ -60,14 +60,14 @@ def training_curves(
     histories: Mapping[str, Mapping[str, np.ndarray]], metrics: Sequence[str], smooth: int = 25
 ) -> Figure:
     """A panel per metric and a line per run of `histories[run][metric]`, over `smooth` steps."""
-    figure, axes = _grid(1, len(metrics), (3.9, 3.3))
+    figure, axes = grid(1, len(metrics), (3.9, 3.3))
     for axis, metric in zip(axes.flat, metrics, strict=True):
         for index, (name, history) in enumerate(histories.items()):
             values = history[metric]
             width = min(smooth, max(1, len(values) // 4))
             curve = np.convolve(values, np.ones(width) / width, "valid")
             steps = np.arange(len(curve)) + (width + 1) / 2
-            axis.plot(steps, curve, color=_colour(index), label=_plain(name), linewidth=1.2)
+            axis.plot(steps, curve, color=colour(index), label=literal(name), linewidth=1.2)
         axis.set(xlabel="step", title=metric.replace("_", " "))
     figure.legend(
         *axis.get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize=9
@@ -78,18 +78,18 @@ def training_curves(
 def confusion_matrices(counts: Mapping[str, ArrayLike], class_names: Sequence[str]) -> Figure:
     """Confusion matrices `(classes, classes)` in percent of each true class, three to a row."""
     columns = min(3, len(counts))
-    figure, axes = _grid(-(-len(counts) // columns), columns, (4.1, 4.1))
-    names, ticks = [_plain(name) for name in class_names], range(len(class_names))
+    figure, axes = grid(-(-len(counts) // columns), columns, (4.1, 4.1))
+    names, ticks = [literal(name) for name in class_names], range(len(class_names))
     for axis, (title, matrix) in zip(axes.flat, counts.items(), strict=False):
         percent = 100 * np.asarray(matrix) / np.maximum(np.asarray(matrix).sum(1, keepdims=True), 1)
         axis.imshow(percent, cmap="Blues", vmin=0, vmax=100)
         for row, column in np.argwhere(percent > 0.5):
             value = percent[row, column]
-            colour = "white" if value > 55 else "black"
-            axis.text(column, row, f"{value:.0f}", ha="center", va="center", size=7, color=colour)
+            ink = "white" if value > 55 else "black"
+            axis.text(column, row, f"{value:.0f}", ha="center", va="center", size=7, color=ink)
         axis.set_xticks(ticks, names, rotation=90, fontsize=8)
         axis.set_yticks(ticks, names, fontsize=8)
-        axis.set_title(_plain(title), fontsize=10)
+        axis.set_title(literal(title), fontsize=10)
         axis.set(xlabel="predicted", ylabel="true")
     for axis in axes.flat[len(counts) :]:
         axis.set_axis_off()
@@ -109,12 +109,12 @@ def embedding(
     perplexity = min(30.0, (len(points) - 1) / 3)
     places = TSNE(perplexity=perplexity, init="random", random_state=seed).fit_transform(points)
     rows, plain_at, weighted_at = np.split(places, np.array([-2, -1]) * len(class_names))
-    figure, axes = _grid(1, 1, (8.0, 5.5))
+    figure, axes = grid(1, 1, (8.0, 5.5))
     axis: Axes = axes[0, 0]
     for label, name in enumerate(class_names):
         own = rows[np.asarray(labels) == label]
         axis.scatter(
-            own[:, 0], own[:, 1], s=12, color=_colour(label), alpha=0.7, label=_plain(name)
+            own[:, 0], own[:, 1], s=12, color=colour(label), alpha=0.7, label=literal(name)
         )
     axis.scatter(
         plain_at[:, 0], plain_at[:, 1], marker="*", s=110, color="black", label="plain prototype"
@@ -133,23 +133,6 @@ def embedding(
     return figure
 
 
-def _grid(
-    rows: int, columns: int, panel_inches: tuple[float, float], share: bool = False
-) -> tuple[Figure, np.ndarray]:
-    figure = Figure((columns * panel_inches[0], rows * panel_inches[1]), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share)
-
-
 def _ranges(data: ProfileSet) -> tuple[np.ndarray, str]:
     cells = np.arange(data.profiles.shape[1]) - data.profiles.shape[1] // 2
     return (cells, "cells") if data.range_spacing_m is None else (cells * data.range_spacing_m, "m")
-
-
-def _colour(index: int) -> tuple[float, float, float, float]:
-    """Ten strong colours, then their ten pale twins."""
-    return mpl.colormaps["tab20"](2 * index % 20 + index // 10 % 2)
-
-
-def _plain(text: str) -> str:
-    """Keep Matplotlib from reading a user's text as mathematics."""
-    return text.replace("$", r"\$")

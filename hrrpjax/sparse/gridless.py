@@ -40,6 +40,7 @@ class _State(NamedTuple):
     multiplier: jax.Array  # added to y, it takes the answer from a raised weight back to tau
     gap: jax.Array
     iterations: jax.Array
+    goes_on: jax.Array
 
 
 @jax.jit(static_argnames=("slots", "tolerance", "max_iterations"))
@@ -83,24 +84,21 @@ def _solve(
     widths = [*(width for width in _WIDTHS if width < 0.8 * slots), slots]
     weight = jnp.maximum(tau, _LEAST_TAU * jnp.abs(jnp.fft.fft(y)).max())
 
-    def is_unfinished(state: _State) -> jax.Array:
-        return (state.gap > tolerance) & (state.iterations < max_iterations) & (state.stalls < 3)
-
     def advance(state: _State) -> _State:
+        """Certify the atoms, and step unless they are final. So the last gap is theirs."""
         fit, norm = jnp.where(observed, state.fit, 0), state.atoms.moduli.sum()
         survey = periodogram(y + state.multiplier - fit, tolerance)
         dual = (y + state.multiplier - fit) * (1 / jnp.maximum(survey.dual_norm, weight + 1e-30))
         is_settled = duality_gap(y + state.multiplier, weight, fit, norm, dual) < 2 * tolerance
-        state = state._replace(
-            gap=duality_gap(y, tau, fit, norm, dual),
-            multiplier=jnp.where(is_settled, (weight - tau) * dual, state.multiplier),
-        )
+        gap = duality_gap(y, tau, fit, norm, dual)
+        goes_on = (gap > tolerance) & (state.iterations < max_iterations) & (state.stalls < 3)
+        multiplier = jnp.where(is_settled, (weight - tau) * dual, state.multiplier)
+        state = state._replace(gap=gap, multiplier=multiplier, goes_on=goes_on)
         used = (state.atoms.moduli > 0).sum()
-        branch = 1 + (used + 1 >= jnp.array(widths[:-1])).sum()
-        steps = [functools.partial(step, width) for width in widths]
-        return jax.lax.switch(
-            agree(branch * is_unfinished(state)), [lambda s, _: s, *steps], state, survey
-        )
+        branch = goes_on * (1 + (used + 1 >= jnp.array(widths[:-1])).sum())
+        branches = [lambda state, _: state, *(functools.partial(step, width) for width in widths)]
+        stepped = jax.lax.switch(agree(branch), branches, state, survey)
+        return jax.tree.map(lambda new, old: jnp.where(goes_on, new, old), stepped, state)
 
     def step(width: int, state: _State, survey: Periodogram) -> _State:
         atoms = jax.tree.map(lambda x: x[:width], state.atoms)
@@ -120,8 +118,8 @@ def _solve(
 
     none, silence = Atoms(*jnp.zeros((3, slots))), jnp.zeros_like(y)
     one, zero = jnp.ones(()), jnp.zeros((), int)
-    start = _State(none, silence, 0.01 * one, one, zero, silence, one, zero)
-    end = jax.lax.while_loop(is_unfinished, advance, start)
+    start = _State(none, silence, 0.01 * one, one, zero, silence, one, zero, one > 0)
+    end = jax.lax.while_loop(lambda state: state.goes_on, advance, start)
     frequencies, moduli, phases = end.atoms
     amplitudes = scale * moduli * phasor(phases - ramp(frequencies, y.size // 2))
     return Solution(

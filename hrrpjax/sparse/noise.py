@@ -11,6 +11,7 @@ from hrrpjax.sparse.gridless import anm
 from hrrpjax.sparse.problem import pose
 
 _ROUNDS = 12
+_EAGERNESS = 0.8  # of the usual weight, or weak scatterers could hide under their own leakage
 
 
 def weight_for_noise(sigma: ArrayLike, samples: ArrayLike) -> jax.Array:
@@ -32,7 +33,7 @@ def estimate_noise(y: ArrayLike, observed: ArrayLike | None = None) -> jax.Array
 
     It fits atoms above the present estimate, measures what is left at frequencies away from them,
     and repeats. So sidelobes, and the leakage from missing samples, do not count as noise. About a
-    third of the range window must be free of scatterers.
+    third of the range window must be free of scatterers, and well over half of the samples given.
     """
     y, observed, _, scale = pose(y, 0.0, observed)
     count, grid = observed.sum(), jnp.arange(2 * y.size) / (2 * y.size)
@@ -45,7 +46,7 @@ def estimate_noise(y: ArrayLike, observed: ArrayLike | None = None) -> jax.Array
         state: tuple[jax.Array, jax.Array, jax.Array],
     ) -> tuple[jax.Array, jax.Array, jax.Array]:
         rounds, _, sigma = state
-        found = anm(y, weight_for_noise(sigma, count), observed)
+        found = anm(y, _EAGERNESS * weight_for_noise(sigma, count), observed)
         lines = debias(y, found.frequencies, found.amplitudes, observed)
         is_used = lines.amplitudes != 0
         cells = jnp.abs((grid[:, None] - lines.frequencies + 0.5) % 1 - 0.5) * y.size

@@ -66,7 +66,7 @@ def anm_admm(
     problem = pose(y, tau, observed, slots, tolerance)
     if problem.y.size > MAX_ADMM_SAMPLES:
         raise ValueError(f"anm_admm takes at most {MAX_ADMM_SAMPLES} samples: use anm")
-    solve = functools.partial(_solve, min(slots, problem.y.size), tolerance, max_iterations)
+    solve = functools.partial(_solve, slots, tolerance, max_iterations)
     with jax.default_matmul_precision("highest"):
         return solve_each(solve, problem)
 
@@ -77,8 +77,7 @@ def _solve(
     y, observed, tau, scale = problem
     size = y.size + 1
 
-    def report(state: _State) -> Solution:
-        frequencies, is_used = _frequencies(state.values, state.vectors, slots)
+    def report(state: _State, frequencies: jax.Array, is_used: jax.Array) -> Solution:
         amplitudes = shrunken_amplitudes(y, observed, tau, frequencies, is_used)
         signal = synthesize(frequencies, amplitudes, y.size)
         gap = duality_gap(y, tau, signal * observed, jnp.abs(amplitudes).sum(), state.dual)
@@ -98,29 +97,23 @@ def _solve(
             functools.partial(_step, problem, tolerance),
             state,
         )
-        return state, report(state)
+        return state, report(state, *_frequencies(state.values, state.vectors))
 
-    numbers, zero = 2 * size * size, jnp.zeros((), int)
-    start = _State(
-        jnp.zeros(numbers),
-        anderson.forget(numbers),
-        jnp.zeros(size),
-        jnp.eye(size, dtype=y.dtype),
-        jnp.zeros_like(y),
-        jnp.ones(()),
-        zero,
-    )
     # The empty answer is tried first. It is right if no atom correlates with y by more than tau.
     dual = y * (1 / jnp.maximum(periodogram(y, tolerance).dual_norm, tau + 1e-30))
     gap = duality_gap(y, tau, 0 * y, jnp.zeros(()), dual)
-    empty = Solution(
-        0 * y, jnp.zeros(slots), jnp.zeros(slots, y.dtype), gap, zero, gap <= tolerance
-    )
-    return jax.lax.while_loop(
+    numbers, zero = 2 * size * size, jnp.zeros((), int)
+    empty = Solution(0 * y, jnp.zeros(y.size), 0 * y, gap, zero, gap <= tolerance)
+    spectrum = jnp.zeros(size), jnp.eye(size, dtype=y.dtype)
+    start = _State(jnp.zeros(numbers), anderson.forget(numbers), *spectrum, dual, gap, zero)
+    state, found = jax.lax.while_loop(
         lambda carry: (carry[1].gap > tolerance) & (carry[1].iterations < max_iterations),
         advance,
         (start, empty),
-    )[1]
+    )
+    if slots >= y.size:
+        return found
+    return report(state, found.frequencies[:slots], found.amplitudes[:slots] != 0)
 
 
 def _step(problem: Problem, tolerance: float, state: _State) -> _State:
@@ -165,14 +158,14 @@ def _nearest_toeplitz(matrix: jax.Array) -> jax.Array:
     return jnp.concatenate([row[:0:-1].conj(), row])[lags + size - 1]
 
 
-def _frequencies(values: jax.Array, vectors: jax.Array, slots: int) -> tuple[jax.Array, jax.Array]:
-    """The Vandermonde decomposition of the Toeplitz block, and which of `slots` it fills.
+def _frequencies(values: jax.Array, vectors: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """The Vandermonde decomposition of the Toeplitz block, as `(L,)` slots, and which it fills.
 
     The block's range is spanned by the atoms, and a shift by one sample multiplies each by its
     own `exp(2j pi f)`. So those are the eigenvalues of the shift within that range.
     """
-    is_used = values[-slots:] > 1e-5 * jnp.abs(values).max()
-    basis = vectors[:-1, -slots:] * is_used
+    is_used = values[1:] > 1e-5 * jnp.abs(values).max()
+    basis = vectors[:-1, 1:] * is_used
     earlier, later = basis[:-1].conj().T, basis[1:]
     shift = jnp.linalg.solve(earlier @ basis[:-1] + jnp.diag(1e-6 + ~is_used), earlier @ later)
     roots = jnp.linalg.eigvals(jnp.nan_to_num(shift))

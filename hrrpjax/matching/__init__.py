@@ -1,0 +1,72 @@
+"""SSM-ANM: recognition by matching a burst's scatterers against a library of templates."""
+
+from hrrpjax.matching.calibration import estimate_errors, rejection_threshold
+from hrrpjax.matching.correlation import profile_correlation, rms_profile
+from hrrpjax.matching.library import (
+    Library,
+    Match,
+    build_library,
+    calibrate,
+    extend_library,
+    from_signatures,
+    match,
+    match_signatures,
+)
+from hrrpjax.matching.motion import align_range, centre, move
+from hrrpjax.matching.scatterers import Scatterers, extract, locate, pool, solve
+from hrrpjax.matching.score import (
+    Errors,
+    Points,
+    Scoring,
+    hausdorff,
+    matching_matrix,
+    occluded_distance,
+    scores,
+)
+from hrrpjax.matching.signature import (
+    Decomposition,
+    Extraction,
+    Signature,
+    decompose,
+    signature,
+    signatures,
+)
+from hrrpjax.matching.storage import load_library, save_library
+
+__all__ = [
+    "Decomposition",
+    "Errors",
+    "Extraction",
+    "Library",
+    "Match",
+    "Points",
+    "Scatterers",
+    "Scoring",
+    "Signature",
+    "align_range",
+    "build_library",
+    "calibrate",
+    "centre",
+    "decompose",
+    "estimate_errors",
+    "extend_library",
+    "extract",
+    "from_signatures",
+    "hausdorff",
+    "load_library",
+    "locate",
+    "match",
+    "match_signatures",
+    "matching_matrix",
+    "move",
+    "occluded_distance",
+    "pool",
+    "profile_correlation",
+    "rejection_threshold",
+    "rms_profile",
+    "save_library",
+    "scores",
+    "signature",
+    "signatures",
+    "solve",
+]

@@ -1,0 +1,149 @@
+"""A library of templates: building it, extending it, and matching a burst against it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hrrpjax.matching.calibration import estimate_errors, rejection_threshold
+from hrrpjax.matching.score import Errors, Scoring, scores
+from hrrpjax.matching.signature import Extraction, Signature, signatures
+
+
+class Library(NamedTuple):
+    """Templates, and all that is needed to score a burst against them.
+
+    Attributes:
+        templates: their signatures, stacked.
+        labels: `(templates,)`, indices into `class_names`.
+        class_names: the types, in the order in which they were first given.
+        aspect_deg: `(templates,)`.
+        extraction: how the templates were made, and so how queries are.
+        scoring: which score is used.
+        errors: estimated from the templates.
+        threshold: the least score of a known target, once `calibrate` has set it.
+    """
+
+    templates: Signature
+    labels: np.ndarray
+    class_names: tuple[str, ...]
+    aspect_deg: np.ndarray
+    extraction: Extraction
+    scoring: Scoring
+    errors: Errors
+    threshold: float | None = None
+
+
+class Match(NamedTuple):
+    """Every type in the library, the best first, each by its best template.
+
+    Attributes:
+        types: their names.
+        aspect_deg: `(types,)`.
+        scores: `(types,)`, from 0 to 1.
+        templates: `(types,)`, rows of the library.
+        is_known: whether the best score reaches the library's threshold. `None` if it has none.
+    """
+
+    types: tuple[str, ...]
+    aspect_deg: np.ndarray
+    scores: np.ndarray
+    templates: np.ndarray
+    is_known: bool | None
+
+
+def build_library(
+    bursts: ArrayLike,
+    types: str | Sequence[str],
+    aspect_deg: ArrayLike,
+    extraction: Extraction = Extraction(),
+    scoring: Scoring = Scoring(),
+) -> Library:
+    """Make a template of each burst of complex profiles `(templates, pulses, cells)`.
+
+    `types` names the target of each burst, or of all. `aspect_deg` is `(templates,)`.
+    """
+    names, aspects = _describe(bursts, types, aspect_deg)
+    return from_signatures(signatures(bursts, extraction), names, aspects, extraction, scoring)
+
+
+def extend_library(
+    library: Library, bursts: ArrayLike, types: str | Sequence[str], aspect_deg: ArrayLike
+) -> Library:
+    """Add templates, of new types or of old ones. The result is as if all were built at once.
+
+    So the errors are estimated anew, and the library has no threshold until it is calibrated again.
+    """
+    names, aspects = _describe(bursts, types, aspect_deg)
+    shape = (library.templates.left.shape[2], library.templates.envelope.shape[1])
+    added = signatures(bursts, library.extraction)
+    if (given := (added.left.shape[2], added.envelope.shape[1])) != shape:
+        raise ValueError(f"the library's bursts are {shape} pulses by cells, and these are {given}")
+    return from_signatures(
+        jax.tree.map(lambda *parts: np.concatenate(parts), library.templates, added),
+        [*(library.class_names[label] for label in library.labels), *names],
+        np.concatenate([library.aspect_deg, aspects]),
+        library.extraction,
+        library.scoring,
+    )
+
+
+def from_signatures(
+    templates: Signature,
+    types: Sequence[str],
+    aspect_deg: np.ndarray,
+    extraction: Extraction = Extraction(),
+    scoring: Scoring = Scoring(),
+) -> Library:
+    """A library of stacked signatures that `extraction` made, each with a type and an aspect."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(types))}
+    labels = np.array([numbers[name] for name in types])
+    errors = estimate_errors(templates, labels, aspect_deg)
+    on_device = jax.device_put(templates)
+    return Library(on_device, labels, tuple(numbers), aspect_deg, extraction, scoring, errors)
+
+
+def match(library: Library, burst: ArrayLike) -> Match:
+    """Rank the library's types for one burst of complex profiles `(pulses, cells)`."""
+    (found,) = match_signatures(library, signatures(np.asarray(burst)[None], library.extraction))
+    return found
+
+
+def match_signatures(library: Library, queries: Signature) -> list[Match]:
+    """`match` for each of some stacked signatures that the library's extraction made."""
+    rows = [np.flatnonzero(library.labels == label) for label in range(len(library.class_names))]
+
+    def rank(query: Signature) -> Match:
+        score = np.asarray(scores(query, library.templates, library.errors, library.scoring))
+        best = np.array([own[score[own].argmax()] for own in rows])
+        best = best[np.argsort(-score[best], kind="stable")]
+        names = tuple(library.class_names[label] for label in library.labels[best])
+        is_known = None if library.threshold is None else bool(score[best[0]] >= library.threshold)
+        return Match(names, library.aspect_deg[best], score[best], best, is_known)
+
+    return [rank(Signature(*fields)) for fields in zip(*jax.device_get(queries), strict=True)]
+
+
+def calibrate(library: Library, held_out: ArrayLike, false_rejection: float = 0.05) -> Library:
+    """Set the threshold so that about `false_rejection` of known targets are called unknown.
+
+    `held_out` are bursts `(bursts, pulses, cells)` of the library's types that are not among its
+    templates, at the SNR and the spread of aspects that queries will have.
+    """
+    matches = match_signatures(library, signatures(held_out, library.extraction))
+    best = [found.scores[0] for found in matches]
+    return library._replace(threshold=rejection_threshold(best, false_rejection))
+
+
+def _describe(
+    bursts: ArrayLike, types: str | Sequence[str], aspect_deg: ArrayLike
+) -> tuple[list[str], np.ndarray]:
+    count, aspects = len(np.asarray(bursts)), np.atleast_1d(np.asarray(aspect_deg, float))
+    names = [types] * count if isinstance(types, str) else [str(name) for name in types]
+    if np.ndim(bursts) != 3:
+        raise ValueError(f"give bursts as (templates, pulses, cells), not {np.shape(bursts)}")
+    if len(names) != count or aspects.shape != (count,) or not np.isfinite(aspects).all():
+        raise ValueError(f"give a type and a finite aspect for each of the {count} bursts")
+    return names, aspects

@@ -1,0 +1,197 @@
+"""From a burst of complex profiles to what is matched: sets of scatterers, and their weights."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpy.typing as npt
+from jax.typing import ArrayLike
+
+from hrrpjax import sparse
+from hrrpjax.matching import motion
+from hrrpjax.matching.scatterers import SOLVERS, Scatterers, extract, pool
+from hrrpjax.signal import to_spectrum, unit_length
+
+VECTORS = ("pooled", "separate", "pulse")
+MAX_CELLS = 2048
+MAX_CAPACITY = 128
+
+_SLOTS = 42  # of the solver, for each range vector
+_RIDGE = 0.1  # of the refit, which keeps the intensities of close scatterers steady
+_ENVELOPE_BAND = 3 / 8  # cycles per cell: low enough for a parabola to place a correlation's peak
+_BATCH = 256  # bursts at a time on an accelerator
+
+
+@dataclasses.dataclass(frozen=True)
+class Extraction:
+    """How a signature is made. It is a static argument under `jit`.
+
+    Attributes:
+        solver: `anm`, `admm`, `omp` or `bp`.
+        vectors: `separate` gives each range vector a set of scatterers, as the paper does.
+            `pooled` joins those sets into one. `pulse` takes the middle pulse, with no SVD.
+        eta: the share of the singular values' sum that the kept ones must reach.
+        max_rank: the most range vectors kept.
+        capacity: the most scatterers in a set.
+        dynamic_range_db: how far below a range vector's peak scatterers are looked for.
+        oversampling: of the grid of `omp` and `bp`.
+        align: whether pulses may have walked in range, and must be aligned.
+    """
+
+    solver: str = "anm"
+    vectors: str = "pooled"
+    eta: float = 0.9
+    max_rank: int = 8
+    capacity: int = 24
+    dynamic_range_db: float = 20.0
+    oversampling: int = 4
+    align: bool = True
+
+    def __post_init__(self) -> None:
+        """Refuse settings that make no signature."""
+        for name, choices in (("solver", SOLVERS), ("vectors", VECTORS)):
+            if (given := getattr(self, name)) not in choices:
+                raise ValueError(f"{name} cannot be {given!r}: choose from {', '.join(choices)}")
+        if not 0 < self.eta <= 1:
+            raise ValueError(f"eta must be above 0 and at most 1, not {self.eta}")
+        for name in ("max_rank", "capacity", "dynamic_range_db", "oversampling"):
+            if not getattr(self, name) > 0:
+                raise ValueError(f"{name} must be positive, not {getattr(self, name)}")
+        if self.capacity > MAX_CAPACITY:
+            raise ValueError(f"capacity must be at most {MAX_CAPACITY}, not {self.capacity}")
+
+
+class Decomposition(NamedTuple):
+    """`spectra = left.T @ (values[:, None] * right)`, and how many of the values reach eta."""
+
+    left: jax.Array
+    values: jax.Array
+    right: jax.Array
+    rank: jax.Array
+
+
+class Signature(NamedTuple):
+    """What is kept of a burst. Unused sets and slots hold 0.
+
+    Attributes:
+        ranges: `(sets, capacity)`, in cells behind the burst's centroid.
+        intensities: `(sets, capacity)`, of unit length in each set.
+        weights: `(sets,)`, the singular values, of sum 1.
+        left: `(sets, pulses)`, the phase-compensated left vectors.
+        envelope: `(cells,)`, the smoothed RMS profile, range 0 first, which aligns two targets.
+    """
+
+    ranges: jax.Array
+    intensities: jax.Array
+    weights: jax.Array
+    left: jax.Array
+    envelope: jax.Array
+
+
+@jax.jit
+def decompose(spectra: jax.Array, eta: ArrayLike = 0.9) -> Decomposition:
+    """The SVD of a burst `(pulses, samples)`, with each pulse's own phase taken out.
+
+    A pulse's phase only multiplies its entry in every left vector. The best estimate of it is the
+    phase of the first left vector, so that vector is made real.
+
+    >>> int(decompose(jnp.diag(jnp.array([6.0, 3.5, 0.5], complex))).rank)
+    2
+    """
+    # Of the transpose, or XLA on a CPU hands LAPACK's column order to the FFTs, which refuse it.
+    right, values, left = jnp.linalg.svd(spectra.T, full_matrices=False)
+    rank = (values.cumsum() - values < eta * values.sum()).sum()
+    return Decomposition(left * jnp.exp(-1j * jnp.angle(left[0])), values, right.T, rank)
+
+
+def signature(profiles: ArrayLike, extraction: Extraction = Extraction()) -> Signature:
+    """Describe a burst of complex profiles `(pulses, cells)`. It works under `jit` and `vmap`.
+
+    The result does not depend on the burst's gain, its place in range, or its pulses' phases.
+    Profiles are unwindowed, with a cell for each frequency, as `signal.to_profile` makes them.
+    """
+    _check_burst(jnp.shape(profiles), jnp.iscomplexobj(profiles))
+    # In three compiled parts, so that all readings and burst lengths share the solver's.
+    e = extraction
+    parts, taus, envelope = _prepare(
+        profiles, e.vectors == "pulse", e.align, e.max_rank, e.eta, e.dynamic_range_db
+    )
+    found = _extract_each(parts.right, taus, e.solver, e.oversampling, max(_SLOTS, e.capacity))
+    return _assemble(parts, found, envelope, e.vectors == "pooled", e.capacity)
+
+
+def signatures(bursts: npt.ArrayLike, extraction: Extraction = Extraction()) -> Signature:
+    """Check some bursts `(bursts, pulses, cells)`, and stack their signatures on the host."""
+    bursts = np.asarray(bursts)
+    _check_burst(bursts.shape[1:], bool(np.any(np.imag(bursts))) or not np.any(bursts))
+    is_usable = np.isfinite(bursts).all((1, 2)) & bursts.any((1, 2))
+    if not len(bursts) or not is_usable.all():
+        which = f"burst {is_usable.argmin()} is" if len(bursts) else "there are none, or one is"
+        raise ValueError(f"cannot use the bursts: {which} all zero or holds NaN or infinity")
+    bursts = bursts / np.abs(bursts).max((1, 2), keepdims=True)  # into the range of 32 bits
+    describe = functools.partial(signature, extraction=extraction)
+    if jax.default_backend() == "cpu":
+        found = [jax.device_get(describe(burst)) for burst in bursts]
+        return jax.tree.map(lambda *fields: np.stack(fields), *found)
+    return jax.device_get(jax.lax.map(describe, bursts, batch_size=_BATCH))
+
+
+def _check_burst(shape: tuple[int, ...], is_complex: bool) -> None:
+    if not is_complex:
+        raise ValueError(
+            "scatterer matching needs complex profiles, and these are real. Magnitudes lack the "
+            "phase that places a scatterer within a cell: recognise them with hrrpjax.fewshot"
+        )
+    if len(shape) != 2 or shape[0] < 2 or not 8 <= shape[1] <= MAX_CELLS:
+        raise ValueError(f"a burst is 2 or more pulses by 8 to {MAX_CELLS} cells, not {shape}")
+
+
+@jax.jit(static_argnames=("one_pulse", "align", "max_rank"))
+def _prepare(
+    profiles: jax.Array, one_pulse: bool, align: bool, max_rank: int, eta: float, range_db: float
+) -> tuple[Decomposition, jax.Array, jax.Array]:
+    """The kept vectors, the weight `tau` for each unit range vector, and the envelope."""
+    spectra = to_spectrum(unit_length(profiles.ravel()).reshape(profiles.shape))
+    pulses, cells = spectra.shape
+    noise = sparse.weight_for_noise(sparse.noise_floor(spectra), cells)
+    if one_pulse:
+        spectra = spectra[pulses // 2][None]
+    elif align:
+        spectra = motion.align_range(motion.centre(spectra))
+    spectra = motion.centre(spectra)
+
+    *parts, rank = decompose(spectra, eta)
+    left, values, right = (x[:max_rank] for x in parts)
+    values = jnp.where(jnp.arange(values.size) < rank, values, 0)
+    weakest = jnp.abs(jnp.fft.fft(right, 4 * cells)).max(1) * 10 ** (-range_db / 20)
+    taus = jnp.where(values > 0, jnp.maximum(noise / values, weakest), jnp.inf)
+
+    series = motion.envelope_series(spectra)[: int(_ENVELOPE_BAND * cells) + 1]
+    envelope = jnp.fft.irfft(series, cells)
+    return Decomposition(left, values, right, rank), taus, unit_length(envelope)
+
+
+@jax.jit(static_argnames=("solver", "oversampling", "slots"))
+def _extract_each(
+    vectors: jax.Array, taus: jax.Array, solver: str, oversampling: int, slots: int
+) -> Scatterers:
+    one = functools.partial(extract, solver=solver, oversampling=oversampling, slots=slots)
+    return jax.vmap(functools.partial(one, ridge=_RIDGE))(vectors, taus)
+
+
+@jax.jit(static_argnames=("is_pooled", "capacity"))
+def _assemble(
+    parts: Decomposition, found: Scatterers, envelope: jax.Array, is_pooled: bool, capacity: int
+) -> Signature:
+    weights, left = parts.values / parts.values.sum(), parts.left
+    if is_pooled:
+        found = pool(found._replace(amplitudes=weights[:, None] * found.amplitudes), capacity)
+        found = jax.tree.map(lambda x: x[None], found)
+        # Each pulse's strength. At rank 1 that is the first left vector.
+        strengths = jnp.linalg.norm(weights[:, None] * left, axis=0, keepdims=True)
+        weights, left = jnp.ones(1), unit_length(strengths).astype(left.dtype)
+    ranges, amplitudes = (x[:, :capacity] for x in found)
+    return Signature(ranges, unit_length(jnp.abs(amplitudes)), weights, left, envelope)

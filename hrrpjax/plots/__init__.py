@@ -1,0 +1,22 @@
+"""Figures. Each function returns a Matplotlib `Figure` and needs no display."""
+
+from hrrpjax.plots.recognition import (
+    aspect_range,
+    confusion_matrices,
+    embedding,
+    profile_bands,
+    training_curves,
+)
+from hrrpjax.plots.scatterers import burst, curves, scatterers, singular_vectors
+
+__all__ = [
+    "aspect_range",
+    "burst",
+    "confusion_matrices",
+    "curves",
+    "embedding",
+    "profile_bands",
+    "scatterers",
+    "singular_vectors",
+    "training_curves",
+]
