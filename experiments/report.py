@@ -2,14 +2,15 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 from matplotlib.figure import Figure
 
-from experiments.workdir import replacing
+from experiments.configuration import flatten
+from hrrpjax.data import replacing
 
 
 class Table(NamedTuple):
@@ -26,6 +27,19 @@ class Section(NamedTuple):
     text: str
     table: Table | None = None
     figure: Figure | None = None
+
+
+def budget_note(budget: str) -> str:
+    """What a report's lead says of the run's size."""
+    warning = " It only checks that everything runs: its figures mean nothing."
+    return f"The budget is {budget}.{warning if budget == 'smoke' else ''}"
+
+
+def settings_section(results: Mapping[str, Any]) -> Section:
+    """A report's last section: the config, versions and device of `results`."""
+    settings = flatten({key: results[key] for key in ("config", "versions", "device")})
+    rows = [[key, str(value)] for key, value in settings]
+    return Section("Settings", "As stored in results.json.", Table(["Key", "Value"], rows))
 
 
 def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:

@@ -13,6 +13,7 @@ Examples:
 import argparse
 import contextlib
 import importlib
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +21,7 @@ from pathlib import Path
 from experiments import configuration
 from experiments.errors import UsageError
 
-TASKS = {"crofnet": "experiments.crofnet.task"}
+TASKS = {"crofnet": "experiments.crofnet.task", "ssm": "experiments.ssm.task"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -94,4 +95,6 @@ def _overrides(words: list[str]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    # On small matrices OpenBLAS's threads gain nothing, and on a busy machine they spin for long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.exit(main())

@@ -6,13 +6,14 @@ import platform
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import filelock
 import jax
 
 from experiments.configuration import flatten
 from experiments.errors import UsageError
+from hrrpjax.data import replacing
 
 FORMAT_VERSION = 1
 
@@ -61,24 +62,23 @@ def _check_same(marker: Path, config: dict[str, Any]) -> None:
         )
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it has been written to the end."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        yield file
-    partial.replace(path)
-
-
 def write_json(path: Path, content: Any) -> None:
     """Write strict JSON, whole or not at all."""
     with replacing(path) as file:
         file.write(json.dumps(content, indent=1, allow_nan=False).encode())
 
 
-def environment() -> dict[str, Any]:
-    """The `versions` and the `device` that a result came from."""
+def write_results(
+    workdir: Path, config: dict[str, Any], records: list[Any], **more: Any
+) -> dict[str, Any]:
+    """Write `results.json`, with the versions and the device that it came from, and return it."""
+    results = {"format_version": FORMAT_VERSION, "records": records, "config": config}
+    results |= {"seeds": config["seeds"], **more, **_environment()}
+    write_json(workdir / "results.json", results)
+    return results
+
+
+def _environment() -> dict[str, Any]:
     versions = {name: metadata.version(name) for name in _PACKAGES}
     device = jax.devices()[0]
     return {

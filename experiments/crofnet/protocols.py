@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,11 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.crofnet.settings import VIEWS, check_choices
-from experiments.errors import UsageError
-from experiments.workdir import replacing
+from experiments import outside
+from experiments.crofnet.settings import VIEWS
+from experiments.errors import UsageError, check_choices
 from hrrpjax import ProfileSet, load, sim
-from hrrpjax.data import Split, draw_episode, stratified_split
+from hrrpjax.data import Split, draw_episode, replacing, stratified_split
 from hrrpjax.fewshot import as_domain
 
 SECTOR_DEG = (10.0, 80.0)
@@ -194,7 +193,7 @@ def _kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet
 
 
 def _mstar(view: str, depression_deg: int) -> ProfileSet:
-    path = _mstar_file(f"{view}_{depression_deg}deg.npz")
+    (path,) = outside.find(f"mstar/{view}_{depression_deg}deg.npz")
     try:
         data = load(path)
     except ValueError as error:
@@ -208,7 +207,7 @@ def _mstar(view: str, depression_deg: int) -> ProfileSet:
 
 def _fixed_episodes(size: int) -> tuple[np.ndarray, dict[Shots, np.ndarray]]:
     """The sector's rows, and for each shot count the training rows `(episodes, rows)`."""
-    path = _mstar_file("sector_episodes.json")
+    (path,) = outside.find("mstar/sector_episodes.json")
     try:
         content = json.loads(path.read_bytes())
         rows = np.array(content["rows"], int)
@@ -221,14 +220,3 @@ def _fixed_episodes(size: int) -> tuple[np.ndarray, dict[Shots, np.ndarray]]:
     if not episodes or not inside or not np.isin(rows, np.arange(size)).all():
         raise UsageError(f"the episodes of {path} do not lie within the sector's rows")
     return rows, episodes
-
-
-def _mstar_file(name: str) -> Path:
-    root = os.environ.get("HRRPJAX_DATA")
-    if root and (path := Path(root).expanduser() / "mstar" / name).is_file():
-        return path
-    problem = f"{root} has no mstar/{name}" if root else "HRRPJAX_DATA is not set"
-    raise UsageError(
-        f"{problem}. Set HRRPJAX_DATA to the folder that holds mstar/{name} (see docs/data.md), "
-        "or run --config=crofnet/demo, which needs no data"
-    )

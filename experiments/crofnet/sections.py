@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.configuration import flatten
 from experiments.crofnet.protocols import ALL, Protocol
 from experiments.crofnet.trials import CURVES, Finding, Trial, training_sets
-from experiments.report import Section, Table
+from experiments.report import Section, Table, budget_note, settings_section
 from experiments.summary import Record, estimate, group, paired_difference
 from hrrpjax import fewshot, plots
 from hrrpjax.signal import aspect_distance_deg
@@ -39,9 +38,7 @@ Findings = Mapping[Trial, Finding]
 
 def lead(config: ConfigDict, protocol: Protocol) -> str:
     """The report's first paragraph: what the data is, and how the run was sized."""
-    text = f"{protocol.origin} The budget is {config.budget}."
-    if config.budget == "smoke":
-        text += " It only checks that everything runs: its figures mean nothing."
+    text = f"{protocol.origin} {budget_note(config.budget)}"
     if (channels := config.recipe.backbone.channels) != (paper := fewshot.Conformer().channels):
         text += f" The network has {channels} channels, where the paper's has {paper}."
     return text
@@ -205,9 +202,7 @@ def _facts(results: Mapping[str, Any]) -> Iterator[Section]:
         "products, attention included.",
         Table(["", "Ours", "Paper's"], costs),
     )
-    settings = flatten({key: results[key] for key in ("config", "versions", "device")})
-    rows = [[key, str(value)] for key, value in settings]
-    yield Section("Settings", "As stored in results.json.", Table(["Key", "Value"], rows))
+    yield settings_section(results)
 
 
 def _showcase(candidates: list[Trial]) -> Trial | None:

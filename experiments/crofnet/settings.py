@@ -78,10 +78,3 @@ def read_recipe(config: ConfigDict) -> Recipe:
         return Recipe(**{**fields, **parts, "backbone": Conformer(**fields["backbone"])})
     except (TypeError, ValueError) as error:
         raise UsageError(f"config.recipe: {error}") from error
-
-
-def check_choices(key: str, given: tuple[Any, ...], allowed: tuple[Any, ...]) -> None:
-    """Refuse a setting that holds anything but `allowed` values."""
-    if wrong := [value for value in given if value not in allowed]:
-        choices = ", ".join(map(str, allowed))
-        raise UsageError(f"config.{key} cannot be {wrong[0]!r} here: choose from {choices}")

@@ -26,15 +26,9 @@ def run(config: ConfigDict, workdir: Path) -> None:
     protocol = open_protocol(config, workdir)
     with folder.claim(workdir, config.to_dict()):
         findings = _run_trials(config, recipe, planned, protocol, workdir)
-        results = {
-            "format_version": folder.FORMAT_VERSION,
-            "records": [finding.record for finding in findings.values()],
-            "config": config.to_dict(),
-            "seeds": config.seeds.to_dict(),
-            "model": _cost(recipe, protocol, planned[0]),
-            **folder.environment(),
-        }
-        folder.write_json(workdir / "results.json", results)
+        records = [finding.record for finding in findings.values()]
+        model = _cost(recipe, protocol, planned[0])
+        results = folder.write_results(workdir, config.to_dict(), records, model=model)
         print("writing the report", flush=True)
         content = sections.build(results, findings, protocol, recipe)
         write_report(

@@ -10,10 +10,10 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from experiments.crofnet.protocols import ALL, Protocol, Shots
-from experiments.crofnet.settings import TRAININGS, check_choices
-from experiments.errors import UsageError
-from experiments.workdir import replacing
+from experiments.crofnet.settings import TRAININGS
+from experiments.errors import UsageError, check_choices
 from hrrpjax import ProfileSet, fewshot, metrics
+from hrrpjax.data import replacing
 from hrrpjax.signal import unit_length
 
 CURVES = ("loss", "accuracy", "target_cosine")

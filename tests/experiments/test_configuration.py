@@ -51,7 +51,7 @@ def test_a_config_may_be_a_file_built_on_another(tmp_path):
     assert (config.shots, config.recipe.min_steps) == ((2,), 4)
 
 
-@pytest.mark.parametrize("name", configuration.available())
+@pytest.mark.parametrize("name", [n for n in configuration.available() if "crofnet/" in n])
 def test_the_paper_budget_has_the_papers_sizes(name):
     recipe = read_recipe(configuration.load(name, {"budget": "paper"}))
     assert (recipe.epochs, recipe.batch_size, recipe.learning_rate) == (200, 32, 0.0015)

@@ -20,8 +20,8 @@ def records(folder):
     return json.loads((folder / "results.json").read_text())["records"]
 
 
-@pytest.mark.parametrize("name", configuration.available())
-def test_every_config_runs_at_the_smoke_budget(request, tmp_path, name):
+@pytest.mark.parametrize("name", [n for n in configuration.available() if "crofnet/" in n])
+def test_every_crofnet_config_runs_at_the_smoke_budget(request, tmp_path, name):
     is_measured = "mstar" in name
     if is_measured:
         request.getfixturevalue("data_dir")
@@ -147,4 +147,5 @@ def test_the_runner_works_outside_the_checkout(tmp_path):
     command = [sys.executable, "-m", "experiments.run", "--list"]
     listing = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
     names = [line.split()[0] for line in listing.stdout.splitlines()]
-    assert names == ["crofnet/demo", "crofnet/mstar_full", "crofnet/mstar_sector"]
+    assert names == list(configuration.available())
+    assert {"crofnet/demo", "ssm/snr_sweep"} <= set(names)

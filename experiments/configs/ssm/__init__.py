@@ -1,0 +1,1 @@
+"""Configs of the SSM-ANM paper."""
