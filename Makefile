@@ -1,6 +1,8 @@
 PYTHON ?= python3
 WORKDIR ?= runs/demo
 BIN := .venv/bin
+# Tests are mostly compilation, and their two workers leave no core for BLAS threads.
+TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: run test
 
@@ -11,7 +13,7 @@ test: .venv/.test-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(TEST_ENV) $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 import jax
+import numpy as np
 
 from experiments.configuration import flatten
 from experiments.errors import UsageError
@@ -66,6 +67,19 @@ def write_json(path: Path, content: Any) -> None:
     """Write strict JSON, whole or not at all."""
     with replacing(path) as file:
         file.write(json.dumps(content, indent=1, allow_nan=False).encode())
+
+
+def write_trial(path: Path, record: Any, arrays: dict[str, np.ndarray]) -> None:
+    """Write a finished piece of a run, whole or not at all. `record` must suit JSON."""
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, record=json.dumps(record), **arrays)
+
+
+def read_trial(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
+    """The record and the arrays that `write_trial` wrote."""
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    return json.loads(arrays.pop("record").item()), arrays
 
 
 def write_results(

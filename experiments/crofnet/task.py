@@ -71,14 +71,14 @@ def _run_trials(
                 checkpoint_dir,
                 functools.partial(_show_progress, bar, done),
             )
-            trials.save_finding(paths[trial], finding)
+            folder.write_trial(paths[trial], *finding)
             if trial.episode > 0 and not config.keep_all_checkpoints:
                 shutil.rmtree(checkpoint_dir)
             done += steps[trial]
             name, score = sections.setting_name(trial, protocol), finding.record["accuracy"]
             bar.write(f"{trial.view} view, {name}, episode {trial.episode}: {score:.1%}")
             sys.stdout.flush()
-    return {trial: trials.load_finding(path) for trial, path in paths.items()}
+    return {trial: Finding(*folder.read_trial(path)) for trial, path in paths.items()}
 
 
 def _show_progress(bar: tqdm, before: int, steps: int) -> None:

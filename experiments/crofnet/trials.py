@@ -1,6 +1,5 @@
 """One trial is one training and its test. Each is stored when it ends, and never run twice."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,6 @@ from experiments.crofnet.protocols import ALL, Protocol, Shots
 from experiments.crofnet.settings import TRAININGS
 from experiments.errors import UsageError, check_choices
 from hrrpjax import ProfileSet, fewshot, metrics
-from hrrpjax.data import replacing
 from hrrpjax.signal import unit_length
 
 CURVES = ("loss", "accuracy", "target_cosine")
@@ -131,16 +129,3 @@ def run_trial(
         "steps": len(arrays["loss"]),
     }
     return Finding(record, arrays)
-
-
-def save_finding(path: Path, finding: Finding) -> None:
-    """Write a finding, whole or not at all."""
-    with replacing(path) as file:
-        np.savez(file, allow_pickle=False, record=json.dumps(finding.record), **finding.arrays)
-
-
-def load_finding(path: Path) -> Finding:
-    """Read what `save_finding` wrote."""
-    with np.load(path) as archive:
-        arrays = dict(archive)
-    return Finding(json.loads(arrays.pop("record").item()), arrays)

@@ -86,7 +86,7 @@ def sections(config: ConfigDict, found: Part) -> Iterator[Section]:
     yield Section(
         "Accuracy",
         "The paper's figures are on its measured vehicles, so only the order can be compared. Its "
-        f"Table 8 may be either method marked with a query. {tables.paper_order(found.records)}",
+        f"Table 8 may be either method with a question mark. {tables.paper_order(found.records)}",
         Table(["Method", "Ours (simulated)", "Paper's (measured)"], rows),
     )
     figure = plots.confusion_matrices(found.arrays, config.types)

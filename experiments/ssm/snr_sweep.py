@@ -53,7 +53,7 @@ def sections(config: ConfigDict, found: Part) -> Iterator[Section]:
         figure=plots.curves(panels, ("SNR of the query (dB)", "accuracy")),
     )
     for title, own in by_cpi.items():
-        text = f"With standard errors. {tables.paper_order(own)} Those are means over the SNRs."
+        text = f"With standard errors. Ranks are by the mean over SNRs. {tables.paper_order(own)}"
         yield Section(title, text, tables.by_method(own, "snr_db", "{:g} dB", tables.accuracy))
     rows = [
         [

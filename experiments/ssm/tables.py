@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
+
 from experiments.report import Table
 from experiments.summary import Record, group
 
@@ -32,11 +34,15 @@ def order(records: Iterable[Record], expected: tuple[str, ...]) -> str:
     rows = group(records, "method")
     if not all((name,) in rows for name in expected):
         return ""
-    means = {name: sum(r["accuracy"] for r in rows[name,]) / len(rows[name,]) for name in expected}
-    found = tuple(sorted(means, key=lambda name: -means[name]))
-    holds = found == expected and len(set(means.values())) == len(means)
-    listing = ", ".join(f"{name} {means[name]:.3f}" for name in found)
-    return f"{listing}: the paper's order {'holds' if holds else 'does not hold'}."
+    means = np.array([np.mean([r["accuracy"] for r in rows[name,]]) for name in expected])
+    variances = means * (1 - means) / [sum(r["queries"] for r in rows[name,]) for name in expected]
+    falls, margins = -np.diff(means), 2 * np.sqrt(variances[:-1] + variances[1:])
+    if (falls > margins).all():
+        verdict = "holds"
+    else:
+        verdict = "fails" if (falls < -margins).any() else "is not shown"
+    listing = ", ".join(f"{name} {mean:.3f}" for name, mean in zip(expected, means, strict=True))
+    return f"With {listing}, it {verdict}."
 
 
 def paper_order(records: Sequence[Record]) -> str:
@@ -46,6 +52,7 @@ def paper_order(records: Sequence[Record]) -> str:
         for end in ("-separate", "")
     ]
     claim = (
-        "The paper's field tables rank SSM-ANM, then no left vectors, then SSM-OMP, then HSM-OMP."
+        "The paper's order is SSM-ANM, RSM-ANM, SSM-OMP, HSM-OMP. We count only differences of two "
+        "standard errors."
     )
     return " ".join([claim, *filter(None, texts)])

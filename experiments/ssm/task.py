@@ -11,7 +11,7 @@ from experiments import workdir as folder
 from experiments.errors import check_choices
 from experiments.report import budget_note, settings_section, write_report
 from experiments.ssm import settings
-from experiments.ssm.parts import Part, load_part, save_part
+from experiments.ssm.parts import Part
 
 # Each is a module with `ORIGIN`, `DATA`, `plan(config)` and `sections(config, part)`.
 STUDIES = ("extraction", "score_matrix", "snr_sweep", "field", "open_set", "occlusion", "measured")
@@ -32,8 +32,8 @@ def run(config: ConfigDict, workdir: Path) -> None:
         for name in tqdm(
             waiting, total=len(plan), initial=done, unit="part", mininterval=interval_s
         ):
-            save_part(paths[name], plan[name]())
-        parts = [load_part(path) for path in paths.values()]
+            folder.write_trial(paths[name], *plan[name]())
+        parts = [Part(*folder.read_trial(path)) for path in paths.values()]
         whole = Part(
             [{**record, "data": study.DATA} for part in parts for record in part.records],
             {name: array for part in parts for name, array in part.arrays.items()},

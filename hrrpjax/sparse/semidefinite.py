@@ -86,17 +86,12 @@ def _solve(
 
     def advance(carry: tuple[_State, Solution]) -> tuple[_State, Solution]:
         state, last = carry
-        state = jax.lax.while_loop(
-            lambda state: (
-                (state.iterations < max_iterations)
-                & (
-                    (state.estimate > tolerance)
-                    | (state.iterations < last.iterations + _CHECK_EVERY)
-                )
-            ),
-            functools.partial(_step, problem, tolerance),
-            state,
-        )
+
+        def goes_on(state: _State) -> jax.Array:
+            is_soon = state.iterations < last.iterations + _CHECK_EVERY
+            return (state.iterations < max_iterations) & ((state.estimate > tolerance) | is_soon)
+
+        state = jax.lax.while_loop(goes_on, functools.partial(_step, problem, tolerance), state)
         return state, report(state, *_frequencies(state.values, state.vectors))
 
     # The empty answer is tried first. It is right if no atom correlates with y by more than tau.

@@ -25,11 +25,13 @@ def test_every_crofnet_config_runs_at_the_smoke_budget(request, tmp_path, name):
     is_measured = "mstar" in name
     if is_measured:
         request.getfixturevalue("data_dir")
-    assert main([f"--config={name}", f"--workdir={tmp_path}", "--config.budget=smoke"]) == 0
+    changes = {"budget": "smoke"} | ({"views": "strip"} if "full" in name else {})
+    options = [f"--config.{key}={value}" for key, value in changes.items()]
+    assert main([f"--config={name}", f"--workdir={tmp_path}", *options]) == 0
 
     results = json.loads((tmp_path / "results.json").read_text())
     assert {"records", "config", "seeds", "versions", "device"} <= set(results)
-    planned = trials.plan(configuration.load(name, {"budget": "smoke"}))
+    planned = trials.plan(configuration.load(name, changes))
     assert [tuple(r[key] for key in trials.Trial._fields) for r in results["records"]] == planned
     for record in results["records"]:
         assert record["method"] == "crofnet"
@@ -52,14 +54,14 @@ def test_the_same_command_continues_to_the_same_records(tmp_path, monkeypatch, c
     assert main([*options, f"--workdir={tmp_path / 'whole'}"]) == 0
     assert "<script>" not in (tmp_path / "whole/report.html").read_text()
 
-    def stop_before_the_third_is_stored(path, finding):
+    def stop_before_the_third_is_stored(path, *finding):
         if len(list(path.parent.glob("*.npz"))) == 2:
             raise KeyboardInterrupt
-        save(path, finding)
+        save(path, *finding)
 
-    command, save = [*options, f"--workdir={tmp_path / 'broken'}"], trials.save_finding
+    command, save = [*options, f"--workdir={tmp_path / 'broken'}"], workdir.write_trial
     with monkeypatch.context() as patch:
-        patch.setattr(trials, "save_finding", stop_before_the_third_is_stored)
+        patch.setattr(workdir, "write_trial", stop_before_the_third_is_stored)
         assert main(command) == 130
     assert main(command) == 0
     assert "2 of 4 trials are done" in capsys.readouterr().out

@@ -84,14 +84,18 @@ def test_held_out_samples_reach_neither_the_fit_nor_the_choice(monkeypatch):
         assert not (trial & validating).any()
 
 
-def test_the_order_holds_only_if_it_is_strict():
+def test_the_order_holds_or_fails_only_beyond_the_noise():
     def verdict(*accuracies):
-        rows = [{"method": m, "accuracy": a} for m, a in zip("ab", accuracies, strict=True)]
+        rows = [
+            {"method": m, "accuracy": a, "queries": 400}
+            for m, a in zip("ab", accuracies, strict=True)
+        ]
         return tables.order(rows, ("a", "b"))
 
     assert verdict(0.9, 0.8).endswith("holds.")
-    assert verdict(0.8, 0.9).endswith("does not hold.")
-    assert verdict(1.0, 1.0).endswith("does not hold.")
+    assert verdict(0.8, 0.9).endswith("fails.")
+    assert verdict(0.91, 0.9).endswith("is not shown.")
+    assert verdict(1.0, 1.0).endswith("is not shown.")
 
 
 @pytest.mark.parametrize(
