@@ -72,7 +72,8 @@ def _beside_numpy(library: matching.Library, bursts: np.ndarray) -> dict[str, An
     stacked = matching.signatures(bursts, library.extraction)
     queries = [matching.Signature(*fields) for fields in zip(*stacked, strict=True)]
     templates, errors = library.templates, library.errors
-    on_host, each, together = jax.device_get(templates), *jax.device_put((queries, stacked))
+    on_host = jax.device_get(templates)
+    each, together = jax.device_put((queries, stacked))
     score_all = jax.jit(jax.vmap(matching.scores, (0, None, None)))
     jobs: dict[str, Any] = {
         "hrrpjax": lambda: score_all(together, templates, errors),

@@ -63,7 +63,7 @@ def anm(
             that passes through the samples.
         observed: a boolean mask `(L,)`. Other samples are ignored, and may be NaN.
         slots: the most atoms. The result has `min(slots, L)`, and unused ones cost no time.
-        tolerance: the relative duality gap at which to stop. 32 bits reach about 1e-5.
+        tolerance: the relative duality gap at which to stop.
         max_iterations: the most steps.
 
     >>> y = 2 * jnp.exp(2j * jnp.pi * 0.123 * jnp.arange(32))
@@ -96,8 +96,8 @@ def _solve(
         state = state._replace(gap=gap, multiplier=multiplier, goes_on=goes_on)
         used = (state.atoms.moduli > 0).sum()
         branch = goes_on * (1 + (used + 1 >= jnp.array(widths[:-1])).sum())
-        branches = [lambda state, _: state, *(functools.partial(step, width) for width in widths)]
-        stepped = jax.lax.switch(agree(branch), branches, state, survey)
+        steps = (functools.partial(step, width) for width in widths)
+        stepped = jax.lax.switch(agree(branch), [lambda same, _: same, *steps], state, survey)
         return jax.tree.map(lambda new, old: jnp.where(goes_on, new, old), stepped, state)
 
     def step(width: int, state: _State, survey: Periodogram) -> _State:
