@@ -13,6 +13,17 @@ from hrrpjax.signal import Band
 
 CONTROL = "correlation"
 
+_MOST_SAMPLES = 1024
+_LEAST = {
+    **dict.fromkeys(
+        ("trials", "templates.aspects", "oversamplings", "masks", "pulses", "files"), 1
+    ),
+    **dict.fromkeys(("cpi", "cpis", "sequences", "train_every"), 2),
+    "separate_max_rank": 1,
+    "band.samples": 8,
+    "band.bandwidth_hz": 1e6,
+}
+
 
 class Method(NamedTuple):
     """A matcher. Its solver is OMP, or else the config's solver of ANM."""
@@ -95,18 +106,6 @@ def check(config: ConfigDict) -> None:
             raise UsageError(f"config: {error}") from error
     if "band" in config and config.band.samples > _MOST_SAMPLES:
         raise UsageError(f"config.band.samples must be at most {_MOST_SAMPLES}")
-
-
-_MOST_SAMPLES = 1024
-_LEAST = {
-    **dict.fromkeys(
-        ("trials", "templates.aspects", "oversamplings", "masks", "pulses", "files"), 1
-    ),
-    **dict.fromkeys(("cpi", "cpis", "sequences", "train_every"), 2),
-    "separate_max_rank": 1,
-    "band.samples": 8,
-    "band.bandwidth_hz": 1e6,
-}
 
 
 def band(config: ConfigDict) -> Band:

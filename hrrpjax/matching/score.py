@@ -133,9 +133,7 @@ def scores(
         # The last block overlaps the one before, so that the library is never padded or copied.
         first = jnp.minimum(block * size, count - size)
         some = jax.tree.map(lambda x: jax.lax.dynamic_slice_in_dim(x, first, size), templates)
-        matrices = jax.vmap(lambda template: matching_matrix(query, template, errors, scoring))(
-            some
-        )
-        return jax.lax.dynamic_update_slice_in_dim(table, matrices.max((1, 2)), first, 0)
+        best = jax.vmap(lambda one: matching_matrix(query, one, errors, scoring).max())(some)
+        return jax.lax.dynamic_update_slice_in_dim(table, best, first, 0)
 
     return jax.lax.fori_loop(0, blocks, score_block, jnp.zeros(count))

@@ -74,7 +74,7 @@ class Decomposition(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """What is kept of a burst. Unused sets and slots hold 0.
+    """What is kept of a burst. An unused set has weight 0, and an unused slot intensity 0.
 
     Attributes:
         ranges: `(sets, capacity)`, in cells behind the burst's centroid.
@@ -178,8 +178,10 @@ def _prepare(
 def _extract_each(
     vectors: jax.Array, taus: jax.Array, solver: str, oversampling: int, slots: int
 ) -> Scatterers:
-    one = functools.partial(extract, solver=solver, oversampling=oversampling, slots=slots)
-    return jax.vmap(functools.partial(one, ridge=_RIDGE))(vectors, taus)
+    one = functools.partial(
+        extract, solver=solver, oversampling=oversampling, slots=slots, ridge=_RIDGE
+    )
+    return jax.vmap(one)(vectors, taus)
 
 
 @jax.jit(static_argnames=("is_pooled", "capacity"))
