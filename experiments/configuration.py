@@ -60,6 +60,18 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield prefix + key, value
 
 
+def check_limits(
+    config: ConfigDict, least: Mapping[str, float], may_repeat: tuple[str, ...] = ()
+) -> None:
+    """Refuse values under `least`, empty tuples, and repeats but in keys ending `may_repeat`."""
+    for key, value in flatten(config.to_dict()):
+        values = value if isinstance(value, tuple) else (value,)
+        if not values or (len(set(values)) < len(values) and not key.endswith(may_repeat)):
+            raise UsageError(f"config.{key} must hold something, and nothing twice")
+        if key in least and min(values) < least[key]:
+            raise UsageError(f"config.{key} must be at least {least[key]}")
+
+
 def parse_value(key: str, text: str, default: Any) -> Any:
     """Read `text` as a value of the type of `default`. A tuple may be given as `a,b` or as `a`."""
     try:

@@ -21,7 +21,7 @@ from pathlib import Path
 from experiments import configuration
 from experiments.errors import UsageError
 
-TASKS = {"crofnet": "experiments.crofnet.task", "ssm": "experiments.ssm.task"}
+TASKS = {name: f"experiments.{name}.task" for name in ("crofnet", "ssm", "generation")}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +52,7 @@ def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
         if not args.list:
             raise UsageError("give --config=NAME and --workdir=DIR. --list shows the names")
         for name, summary in configuration.available().items():
-            print(f"{name:22} {summary}")
+            print(f"{name:24} {summary}")
         return
     config = configuration.load(args.config, overrides)
     if args.list:

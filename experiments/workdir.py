@@ -1,9 +1,11 @@
 """A run's folder: who owns it, and files that are whole or absent."""
 
 import contextlib
+import functools
 import json
 import platform
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ import numpy as np
 
 from experiments.configuration import flatten
 from experiments.errors import UsageError
+from hrrpjax import ProfileSet, load
 from hrrpjax.data import replacing
 
 FORMAT_VERSION = 1
@@ -80,6 +83,21 @@ def read_trial(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
     with np.load(path) as archive:
         arrays = dict(archive)
     return json.loads(arrays.pop("record").item()), arrays
+
+
+def kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet]:
+    """`make`, run once per folder, so that a run continues on the very rows that it began with."""
+
+    @functools.cache
+    def get() -> ProfileSet:
+        if not path.exists():
+            print(f"simulating {path}", file=sys.stderr)
+            known = {name: x for name, x in vars(make()).items() if x is not None}
+            with replacing(path) as file:
+                np.savez(file, **known)
+        return load(path)
+
+    return get
 
 
 def write_results(

@@ -1,6 +1,6 @@
 """Radar high-resolution range profiles in JAX."""
 
-from hrrpjax import data, fewshot, io, matching, metrics, signal, sim, sparse, training
+from hrrpjax import data, fewshot, generative, io, matching, metrics, signal, sim, sparse, training
 from hrrpjax.data import ProfileSet
 from hrrpjax.io import load
 
@@ -10,6 +10,7 @@ __all__ = [
     "ProfileSet",
     "data",
     "fewshot",
+    "generative",
     "io",
     "load",
     "matching",

@@ -1,6 +1,5 @@
 """Where the profiles come from, and which rows train and which test."""
 
-import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +12,10 @@ from ml_collections import ConfigDict
 from experiments import outside
 from experiments.crofnet.settings import VIEWS
 from experiments.errors import UsageError, check_choices
-from hrrpjax import ProfileSet, load, sim
-from hrrpjax.data import Split, draw_episode, replacing, stratified_split
-from hrrpjax.fewshot import as_domain
+from experiments.mstar import read_view
+from experiments.workdir import kept
+from hrrpjax import ProfileSet, sim
+from hrrpjax.data import Split, draw_episode, stratified_split
 
 SECTOR_DEG = (10.0, 80.0)
 TUNING_SECTOR_DEG = (100.0, 170.0)
@@ -59,7 +59,7 @@ def _field(config: ConfigDict, workdir: Path) -> Protocol:
         key = jax.random.fold_in(jax.random.key(config.seeds.simulator), 1)
         return sim.simulate_field(key, _vehicles(sim.SAMPLE_CLASSES), _aspects(SECTOR_DEG, rows))
 
-    field = _kept(workdir / "data" / "field.npz", make)
+    field = kept(workdir / "data" / "field.npz", make)
     return Protocol(
         "All data here is simulated. A second simulated domain, the field, stands in for "
         "measurements: the ten SAMPLE vehicles at aspects from 10° to 80°, with perturbed "
@@ -72,7 +72,7 @@ def _field(config: ConfigDict, workdir: Path) -> Protocol:
 
 
 def _sector(config: ConfigDict, workdir: Path) -> Protocol:
-    views = {view: _mstar(view, 17) for view in config.views}
+    views = {view: read_view(view, 17) for view in config.views}
     rows, episodes = _fixed_episodes(min(map(len, views.values())))
     check_choices("shots", config.shots, tuple(episodes))
     if config.episodes > (most := min(map(len, episodes.values()))):
@@ -94,10 +94,9 @@ def _tuning(config: ConfigDict, workdir: Path) -> Protocol:
     low, high = TUNING_SECTOR_DEG
     views = {}
     for view in config.views:
-        data = _mstar(view, 17)
-        if data.aspect_deg is None:
-            raise UsageError(f"{view}_17deg.npz needs an array aspect_deg for the tuning sector")
-        views[view] = data.take((low <= data.aspect_deg) & (data.aspect_deg <= high))
+        data = read_view(view, 17, needs_aspects=True)
+        aspects_deg = np.asarray(data.aspect_deg)
+        views[view] = data.take((low <= aspects_deg) & (aspects_deg <= high))
         if max(config.shots, default=0) + 2 > (
             fewest := np.bincount(views[view].labelled()[0]).min()
         ):
@@ -114,7 +113,7 @@ def _tuning(config: ConfigDict, workdir: Path) -> Protocol:
 def _full(config: ConfigDict, workdir: Path) -> Protocol:
     if config.shots:
         raise UsageError("the full protocol trains on all rows: leave config.shots empty")
-    views = {view: (_mstar(view, 17), _mstar(view, 15)) for view in config.views}
+    views = {view: (read_view(view, 17), read_view(view, 15)) for view in config.views}
     origin = "Measured MSTAR profiles at all aspects: trained at 17° depression, tested at 15°."
     return _on_mstar(config, workdir, origin, lambda view, *_: views[view], (0.0, 360.0))
 
@@ -162,7 +161,7 @@ def _simulator(
         aspects_deg = _aspects(sector_deg, config.simulator.rows_per_class)
         return sim.simulate(key, _vehicles(names), aspects_deg, sensor=sensor)
 
-    return _kept(workdir / "data" / "simulated.npz", make)
+    return kept(workdir / "data" / "simulated.npz", make)
 
 
 def _vehicles(names: tuple[str, ...]) -> dict[str, sim.Target]:
@@ -175,34 +174,6 @@ def _vehicles(names: tuple[str, ...]) -> dict[str, sim.Target]:
 def _aspects(sector_deg: tuple[float, float], rows: int) -> np.ndarray:
     low, high = sector_deg
     return low + (np.arange(rows) + 0.5) * (high - low) / rows
-
-
-def _kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet]:
-    """`make`, run once per folder, so that a run continues on the very rows that it began with."""
-
-    @functools.cache
-    def get() -> ProfileSet:
-        if not path.exists():
-            print(f"simulating {path}", flush=True)
-            data = make()
-            with replacing(path) as file:
-                np.savez(file, **vars(data))
-        return load(path)
-
-    return get
-
-
-def _mstar(view: str, depression_deg: int) -> ProfileSet:
-    (path,) = outside.find(f"mstar/{view}_{depression_deg}deg.npz")
-    try:
-        data = load(path)
-    except ValueError as error:
-        raise UsageError(f"{error}. docs/data.md describes the file") from error
-    try:
-        as_domain(data)
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}. docs/data.md describes the file") from error
-    return data
 
 
 def _fixed_episodes(size: int) -> tuple[np.ndarray, dict[Shots, np.ndarray]]:

@@ -17,6 +17,7 @@ from experiments.crofnet.protocols import Protocol, open_protocol
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import Finding, Trial
 from experiments.report import write_report
+from experiments.studies import progress_bar
 from hrrpjax import fewshot, metrics
 
 
@@ -50,16 +51,7 @@ def _run_trials(
         print(f"continuing: {len(planned) - len(waiting)} of {len(planned)} trials are done")
     total = sum(steps.values())
     done = total - sum(steps[trial] for trial in waiting)
-    # A log file gets a line now and then, where a terminal gets a live bar.
-    interval_s = 0.5 if sys.stderr.isatty() else 60
-    with tqdm(
-        total=total,
-        initial=done,
-        unit="step",
-        smoothing=0,
-        mininterval=interval_s,
-        maxinterval=interval_s,
-    ) as bar:
+    with progress_bar(total=total, initial=done, unit="step") as bar:
         for trial in waiting:
             bar.set_description(f"trial {planned.index(trial) + 1}/{len(planned)}", refresh=False)
             checkpoint_dir = workdir / "checkpoints" / trial.name

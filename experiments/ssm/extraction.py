@@ -11,7 +11,7 @@ from ml_collections import ConfigDict
 from experiments.errors import UsageError
 from experiments.report import Section, Table
 from experiments.ssm import settings, tables
-from experiments.ssm.parts import Part, Plan
+from experiments.studies import Part, Plan
 from hrrpjax import matching, plots, sim, sparse
 from hrrpjax.signal import phasor
 

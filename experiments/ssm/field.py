@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 from experiments.report import Section, Table
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
-from experiments.ssm.parts import Part, Plan
+from experiments.studies import Part, Plan
 from hrrpjax import metrics, plots, sim
 
 DATA = "simulated"

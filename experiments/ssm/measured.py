@@ -13,7 +13,7 @@ from experiments import outside
 from experiments.errors import UsageError, check_choices
 from experiments.report import Section, Table
 from experiments.ssm import settings
-from experiments.ssm.parts import Part, Plan
+from experiments.studies import Part, Plan
 from experiments.summary import estimate, group, paired_difference
 from hrrpjax import io, matching, plots, sparse
 from hrrpjax.signal import Band, Pulses, chip_to_pulses

@@ -9,7 +9,7 @@ from experiments.errors import UsageError
 from experiments.report import Section
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
-from experiments.ssm.parts import Part, Plan
+from experiments.studies import Part, Plan
 from hrrpjax import plots
 
 DATA = "simulated"

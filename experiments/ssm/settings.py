@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ml_collections import ConfigDict
 
-from experiments.configuration import flatten
+from experiments.configuration import check_limits
 from experiments.errors import UsageError, check_choices
 from hrrpjax import sim
 from hrrpjax.matching import Extraction, Scoring
@@ -89,13 +89,7 @@ def turntable_config(title: str, study: str, methods: tuple[str, ...]) -> Config
 def check(config: ConfigDict) -> None:
     """Refuse settings that no study could run on."""
     check_choices("solver", (config.solver,), ("anm", "admm"))
-    for key, value in flatten(config.to_dict()):
-        values = value if isinstance(value, tuple) else (value,)
-        if not values or len(set(values)) < len(values):
-            raise UsageError(f"config.{key} must hold something, and nothing twice")
-        least = _LEAST.get(key)
-        if least is not None and min(values) < least:
-            raise UsageError(f"config.{key} must be at least {least}")
+    check_limits(config, _LEAST)
     if "types" in config:
         check_choices("methods", config.methods, (*METHODS, CONTROL))
         try:

@@ -9,7 +9,7 @@ from ml_collections import ConfigDict
 from experiments.report import Section, Table
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
-from experiments.ssm.parts import Part, Plan
+from experiments.studies import Part, Plan
 from experiments.summary import group
 from hrrpjax import plots
 

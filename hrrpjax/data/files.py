@@ -1,9 +1,13 @@
-"""Files that are whole or absent."""
+"""Writing files that are whole or absent, and naming the fault in one that cannot be read."""
 
 import contextlib
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
+
+from scipy.io.matlab import MatReadError
 
 
 @contextlib.contextmanager
@@ -14,3 +18,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     with partial.open("wb") as file:
         yield file
     partial.replace(path)
+
+
+@contextlib.contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Turn a fault in the file's content into a `ValueError` that names the file and the cause."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise
+    except KeyError as error:
+        raise ValueError(f"{path}: it has no field {error}") from error
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        OSError,
+        MatReadError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise ValueError(f"{path}: {error}") from error

@@ -1,4 +1,4 @@
-"""Training and test rows, drawn class by class. These run on the host."""
+"""Training and test rows, drawn class by class or group by group. These run on the host."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,6 +11,14 @@ class Split(NamedTuple):
     """Sorted, disjoint row indices."""
 
     train: np.ndarray
+    test: np.ndarray
+
+
+class Partition(NamedTuple):
+    """Sorted, disjoint row indices."""
+
+    train: np.ndarray
+    validation: np.ndarray
     test: np.ndarray
 
 
@@ -29,6 +37,21 @@ def draw_episode(key: jax.Array, labels: np.ndarray, shots: int) -> Split:
 def stratified_split(key: jax.Array, labels: np.ndarray, train_share: float = 0.8) -> Split:
     """Train on `train_share` of each class, rounded down, and test on the rest."""
     return _split_classes(key, labels, lambda size: int(train_share * size))
+
+
+def split_groups(key: jax.Array, groups: np.ndarray, held_out_share: float = 0.05) -> Partition:
+    """Hold out whole groups, such as ships: that share of them to validate, and as many to test.
+
+    >>> [len(rows) for rows in split_groups(jax.random.key(0), np.repeat(np.arange(40), 3))]
+    [108, 6, 6]
+    """
+    names = np.unique(groups)
+    held = max(1, round(held_out_share * len(names)))
+    if 2 * held >= len(names):
+        raise ValueError(f"holding out {held} of {len(names)} groups twice leaves none to train on")
+    names = names[np.asarray(jax.random.permutation(key, len(names)))]
+    test, validation, train = np.split(names, [held, 2 * held])
+    return Partition(*(np.flatnonzero(np.isin(groups, part)) for part in (train, validation, test)))
 
 
 def _split_classes(key: jax.Array, labels: np.ndarray, count: Callable[[int], int]) -> Split:

@@ -16,9 +16,8 @@ from hrrpjax.fewshot.head import arcface_loss, class_cosines, orthogonal_loss
 from hrrpjax.fewshot.model import Model, Params, features
 from hrrpjax.fewshot.prototypes import consistency_loss, prototype_loss, reliable_prototypes
 from hrrpjax.signal import unit_length
-from hrrpjax.training import Outcome
+from hrrpjax.training import Outcome, warmup_cosine
 
-WARMUP_SHARE = 0.1
 MARGIN_RAMP_SHARE = 0.5  # a full margin from the first step slows learning on hard data
 _BANK_STEP = 512
 
@@ -90,16 +89,11 @@ class Stage(struct.PyTreeNode):
 
     def optimizer(self) -> optax.GradientTransformation:
         """AdamW on clipped gradients, with a linear warm-up and a cosine decay."""
-
-        def rate(step: jax.Array) -> jax.Array:
-            share = (step + 0.5) / self.steps
-            decayed = jnp.maximum(share - WARMUP_SHARE, 0) / (1 - WARMUP_SHARE)
-            shape = jnp.minimum(share / WARMUP_SHARE, (1 + jnp.cos(jnp.pi * decayed)) / 2)
-            return self.learning_rate * shape
-
         # Twice: frozen layers neither count toward the clipped norm nor decay.
         freeze = optax.stateless(lambda updates, _: self._without_frozen(updates))
-        adamw = optax.adamw(rate, weight_decay=self.weight_decay)
+        adamw = optax.adamw(
+            warmup_cosine(self.learning_rate, self.steps), weight_decay=self.weight_decay
+        )
         return optax.chain(freeze, optax.clip_by_global_norm(1.0), adamw, freeze)
 
     def _without_frozen(self, updates: Params) -> Params:

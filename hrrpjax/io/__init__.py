@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from hrrpjax.data import ProfileSet
-from hrrpjax.io.errors import reading
+from hrrpjax.data import ProfileSet, reading
 from hrrpjax.io.gotcha import read_gotcha
 from hrrpjax.io.mstar import read_mstar
 from hrrpjax.io.npz import read_npz

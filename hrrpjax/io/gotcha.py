@@ -4,7 +4,7 @@ from pathlib import Path
 
 from scipy.io import loadmat
 
-from hrrpjax.io.errors import reading
+from hrrpjax.data import reading
 from hrrpjax.signal import Band, Pulses
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hrrpjax.io.errors import reading
+from hrrpjax.data import reading
 from hrrpjax.signal import Chip
 
 

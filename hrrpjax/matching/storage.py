@@ -1,15 +1,11 @@
 """A template library as one NumPy archive, with its settings as JSON and nothing pickled."""
 
 import dataclasses
-import json
-import zipfile
-import zlib
 from pathlib import Path
 
 import jax
-import numpy as np
 
-from hrrpjax.data import replacing
+from hrrpjax.data import opening_archive, write_archive
 from hrrpjax.matching.library import Library
 from hrrpjax.matching.score import Errors, Scoring
 from hrrpjax.matching.signature import Extraction, Signature
@@ -20,7 +16,6 @@ FORMAT_VERSION = 1
 def save_library(path: Path | str, library: Library) -> None:
     """Write `library` to exactly `path`, whole or not at all."""
     settings = {
-        "format_version": FORMAT_VERSION,
         "class_names": library.class_names,
         "extraction": dataclasses.asdict(library.extraction),
         "scoring": library.scoring._asdict(),
@@ -28,14 +23,7 @@ def save_library(path: Path | str, library: Library) -> None:
         "threshold": library.threshold,
     }
     arrays = {"labels": library.labels, "aspect_deg": library.aspect_deg}
-    with replacing(Path(path)) as file:
-        np.savez(
-            file,
-            allow_pickle=False,
-            library=json.dumps(settings),
-            **arrays,
-            **library.templates._asdict(),
-        )
+    write_archive(path, "library", FORMAT_VERSION, settings, arrays | library.templates._asdict())
 
 
 def load_library(path: Path | str) -> Library:
@@ -45,20 +33,14 @@ def load_library(path: Path | str) -> Library:
         FileNotFoundError: there is no such file.
         ValueError: it is damaged, is something else, or is of a newer format.
     """
-    try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            settings = json.loads(archive["library"].item())
-            if (version := settings["format_version"]) > FORMAT_VERSION:
-                raise ValueError(f"its format {version} is newer than this hrrpjax: upgrade")
-            return Library(
-                Signature(*(jax.device_put(archive[name]) for name in Signature._fields)),
-                archive["labels"],
-                tuple(settings["class_names"]),
-                archive["aspect_deg"],
-                Extraction(**settings["extraction"]),
-                Scoring(**settings["scoring"]),
-                Errors(**settings["errors"]),
-                settings["threshold"],
-            )
-    except (ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"cannot open {path} as a template library: {error}") from error
+    with opening_archive(path, "library", FORMAT_VERSION) as (settings, arrays):
+        return Library(
+            Signature(*(jax.device_put(arrays[name]) for name in Signature._fields)),
+            arrays["labels"],
+            tuple(settings["class_names"]),
+            arrays["aspect_deg"],
+            Extraction(**settings["extraction"]),
+            Scoring(**settings["scoring"]),
+            Errors(**settings["errors"]),
+            settings["threshold"],
+        )

@@ -1,6 +1,27 @@
-"""Recognition scores, and the cost of a model."""
+"""Scores of recognition and of generation, and the cost of a model."""
 
 from hrrpjax.metrics.cost import count_flops, count_parameters
+from hrrpjax.metrics.distributions import (
+    Nearest,
+    Novelty,
+    diversity,
+    energy_score,
+    frechet_distance,
+    nearest_rows,
+    novelty,
+)
+from hrrpjax.metrics.generation import (
+    Decomposition,
+    Fidelity,
+    Neighbours,
+    best_match,
+    decompose,
+    fidelity,
+    find_neighbours,
+    lrp,
+    snr_db,
+    tlop,
+)
 from hrrpjax.metrics.recognition import (
     accuracy,
     confusion_matrix,
@@ -9,10 +30,27 @@ from hrrpjax.metrics.recognition import (
 )
 
 __all__ = [
+    "Decomposition",
+    "Fidelity",
+    "Nearest",
+    "Neighbours",
+    "Novelty",
     "accuracy",
+    "best_match",
     "confusion_matrix",
     "count_flops",
     "count_parameters",
+    "decompose",
+    "diversity",
+    "energy_score",
     "feature_shift",
+    "fidelity",
+    "find_neighbours",
+    "frechet_distance",
     "intra_class_similarity",
+    "lrp",
+    "nearest_rows",
+    "novelty",
+    "snr_db",
+    "tlop",
 ]

@@ -1,5 +1,6 @@
 """Figures. Each function returns a Matplotlib `Figure` and needs no display."""
 
+from hrrpjax.plots.generation import beside_real, histograms, projections
 from hrrpjax.plots.recognition import (
     aspect_range,
     confusion_matrices,
@@ -11,11 +12,14 @@ from hrrpjax.plots.scatterers import burst, curves, scatterers, singular_vectors
 
 __all__ = [
     "aspect_range",
+    "beside_real",
     "burst",
     "confusion_matrices",
     "curves",
     "embedding",
+    "histograms",
     "profile_bands",
+    "projections",
     "scatterers",
     "singular_vectors",
     "training_curves",

@@ -65,7 +65,10 @@ def scatterers(
 
 
 def curves(
-    panels: Mapping[str, Mapping[str, Pairs]], labels: Sequence[str], log_y: bool = False
+    panels: Mapping[str, Mapping[str, Pairs]],
+    labels: Sequence[str],
+    log_y: bool = False,
+    log_x: bool = False,
 ) -> Figure:
     """Lines `panels[title][name] = (x, y)`, with the two axes' `labels` and one legend."""
     figure, axes = grid(1, len(panels), (max(5.0, 8.0 / len(panels)), 4.6), share=True)
@@ -74,7 +77,7 @@ def curves(
             marker = _MARKERS[index % len(_MARKERS)]
             axis.plot(*points, color=colour(index), marker=marker, ms=4, label=literal(name))
         axis.set(title=literal(title), xlabel=labels[0], ylabel=labels[1])
-        axis.set_yscale("log" if log_y else "linear")
+        axis.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
         axis.grid(alpha=0.3)
         axis.label_outer()
     figure.legend(

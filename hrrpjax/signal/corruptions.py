@@ -22,7 +22,7 @@ def add_pulses(
 ) -> jax.Array:
     """Hit each cell of `span` with probability `rate` by a pulse uniform in `[0, amplitude)`."""
     hit_key, height_key = jax.random.split(key)
-    hit = _inside(span, profile.size) & (jax.random.uniform(hit_key, profile.shape) < rate)
+    hit = span.mask(profile.size) & (jax.random.uniform(hit_key, profile.shape) < rate)
     return profile + hit * amplitude * jax.random.uniform(height_key, profile.shape)
 
 
@@ -30,9 +30,4 @@ def occlude(key: jax.Array, profile: jax.Array, span: Span, share: ArrayLike) ->
     """Zero one run of cells at a random place inside `span`, `share` of its length."""
     length = jnp.round(share * (span.stop - span.first)).astype(int)
     first = jax.random.randint(key, (), span.first, span.stop - length + 1)
-    return jnp.where(_inside(Span(first, first + length), profile.size), 0, profile)
-
-
-def _inside(span: Span, cells: int) -> jax.Array:
-    index = jnp.arange(cells)
-    return (span.first <= index) & (index < span.stop)
+    return jnp.where(Span(first, first + length).mask(profile.size), 0, profile)

@@ -15,6 +15,10 @@ class Span(NamedTuple):
     first: jax.Array
     stop: jax.Array
 
+    def mask(self, cells: int) -> jax.Array:
+        """Which of a profile's cells `(cells,)` lie in the span."""
+        return (self.first <= jnp.arange(cells)) & (jnp.arange(cells) < self.stop)
+
 
 @jax.jit
 def unit_length(x: ArrayLike) -> jax.Array:

@@ -1,5 +1,6 @@
-"""A radar simulator: scattering centres, vehicles made of them, and a sensor."""
+"""A radar simulator: scattering centres, vehicles and ships made of them, and sensors."""
 
+from hrrpjax.sim.coastal import CoastalRadar, observe_ship, simulate_ships
 from hrrpjax.sim.coherent import WIDE_BAND, add_noise, bursts, hide, noise_for_snr
 from hrrpjax.sim.domains import (
     FIELD_SENSOR,
@@ -24,6 +25,7 @@ from hrrpjax.sim.scatterers import (
     solid,
 )
 from hrrpjax.sim.sensor import MSTAR_TARGET_SENSOR, Sensor, observe, receive
+from hrrpjax.sim.ships import SHIP_KINDS, Ship, fleet, ship
 from hrrpjax.sim.vehicles import MSTAR_CLASSES, SAMPLE_CLASSES, vehicle
 
 __all__ = [
@@ -32,8 +34,11 @@ __all__ = [
     "MSTAR_CLASSES",
     "MSTAR_TARGET_SENSOR",
     "SAMPLE_CLASSES",
+    "SHIP_KINDS",
     "WIDE_BAND",
+    "CoastalRadar",
     "Sensor",
+    "Ship",
     "Target",
     "Variation",
     "add_noise",
@@ -43,19 +48,23 @@ __all__ = [
     "dihedral",
     "dome",
     "echo",
+    "fleet",
     "hide",
     "join",
     "line_of_sight",
     "noise_for_snr",
     "observe",
+    "observe_ship",
     "pad",
     "pad_alike",
     "perturb",
     "plate",
     "point",
     "receive",
+    "ship",
     "simulate",
     "simulate_field",
+    "simulate_ships",
     "solid",
     "vehicle",
     "visibility",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from hrrpjax.data import ProfileSet
 from hrrpjax.signal import Band
 from hrrpjax.sim.scatterers import Target, pad_alike
-from hrrpjax.sim.sensor import Sensor, observe
+from hrrpjax.sim.sensor import Sensor, check_window, observe
 
 
 class Variation(NamedTuple):
@@ -76,13 +76,7 @@ def simulate(
     aspects = np.atleast_1d(np.asarray(aspects_deg, np.float32))
     if not targets or not aspects.size:
         raise ValueError("give at least one target and one aspect")
-    window_m = sensor.cells * sensor.range_spacing_m
-    for name, target in targets.items():
-        if (reach_m := np.linalg.norm(target.position_m, axis=-1).max()) > window_m / 2:
-            raise ValueError(
-                f"{name} reaches {reach_m:.1f} m from its origin, outside the range window of "
-                f"{window_m:.1f} m: give the band more samples"
-            )
+    check_window(targets, sensor)
     keys = jax.random.split(key, len(targets))
     profiles = [
         _sweep(class_key, target, aspects, depression_deg, variation, sensor)

@@ -5,6 +5,8 @@ its fittings: hatches, hinges, brackets and stowage. Each part scatters those ov
 small corners, drawn from the generator that it is given.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hrrpjax.sim.scatterers import (
@@ -23,13 +25,25 @@ Interval = tuple[float, float]
 
 _X, _Y, _Z = np.eye(3)
 _SIDES = (1, -1)
-_FITTINGS_PER_M2 = 5.0
-_FITTING_DBSM = (-3.0, 3.5)  # mean and deviation
 _DECK_LOSS_DB = 6.0  # fittings on a level surface are seen at a grazing angle, behind one another
 _FLAT_SHARE = 0.15  # of a panel's height that is flat enough to add up in phase
 
 
-def block(rng: np.random.Generator, x_m: Interval, width_m: float, z_m: Interval) -> Target:
+class Fittings(NamedTuple):
+    """The density and strength of a surface's small corners. The defaults are a vehicle's."""
+
+    per_m2: float = 5.0
+    mean_dbsm: float = -3.0
+    deviation_db: float = 3.5
+
+
+def block(
+    rng: np.random.Generator,
+    x_m: Interval,
+    width_m: float,
+    z_m: Interval,
+    fittings: Fittings = Fittings(),
+) -> Target:
     """A box on the centre line, with a flat panel on each wall and fittings all over."""
     low, high = np.array([x_m[0], -width_m / 2, z_m[0]]), np.array([x_m[1], width_m / 2, z_m[1]])
     middle, size = (low + high) / 2, high - low
@@ -38,8 +52,8 @@ def block(rng: np.random.Generator, x_m: Interval, width_m: float, z_m: Interval
         along = np.cross(_Z, normal) * size
         centre = middle + normal * size / 2
         parts.append(plate(centre, along, _Z * size * _FLAT_SHARE))
-        parts.append(_fittings(rng, centre, along, _Z * size))
-    return join(*parts, _fittings(rng, middle + _Z * size / 2, _X * size, _Y * size))
+        parts.append(_fittings(rng, centre, along, _Z * size, fittings))
+    return join(*parts, _fittings(rng, middle + _Z * size / 2, _X * size, _Y * size, fittings))
 
 
 def hull(
@@ -142,18 +156,28 @@ def cargo_bed(rng: np.random.Generator, x_m: Interval, width_m: float, floor_m: 
 
 
 def _fittings(
-    rng: np.random.Generator, centre: np.ndarray, edge_a: np.ndarray, edge_b: np.ndarray
+    rng: np.random.Generator,
+    centre: np.ndarray,
+    edge_a: np.ndarray,
+    edge_b: np.ndarray,
+    fittings: Fittings = Fittings(),
 ) -> Target:
     normal = np.cross(edge_a, edge_b)
     area_m2 = np.linalg.norm(normal)
-    offsets = rng.uniform(-0.5, 0.5, (max(1, round(_FITTINGS_PER_M2 * area_m2)), 2))
+    offsets = rng.uniform(-0.5, 0.5, (max(1, round(fittings.per_m2 * area_m2)), 2))
     positions = centre + offsets @ np.stack([edge_a, edge_b])
-    return join(*(_fitting(rng, position, normal / area_m2) for position in positions))
+    return join(*(_fitting(rng, position, normal / area_m2, fittings) for position in positions))
 
 
-def _fitting(rng: np.random.Generator, position: np.ndarray, normal: np.ndarray) -> Target:
+def _fitting(
+    rng: np.random.Generator,
+    position: np.ndarray,
+    normal: np.ndarray,
+    fittings: Fittings = Fittings(),
+) -> Target:
     """A small corner that stands proud of a surface, open to a random side away from it."""
     angle = rng.uniform(0, 2 * np.pi)
     opening = np.array([np.cos(angle), np.sin(angle), 0.2]) + normal * [1, 1, 0.2]
-    rcs_m2 = 10 ** ((rng.normal(*_FITTING_DBSM) - _DECK_LOSS_DB * abs(normal[2])) / 10)
+    level_dbsm = rng.normal(fittings.mean_dbsm, fittings.deviation_db)
+    rcs_m2 = 10 ** ((level_dbsm - _DECK_LOSS_DB * abs(normal[2])) / 10)
     return corner(position + 0.05 * normal, opening, rcs_m2, rng.uniform(70, 150))

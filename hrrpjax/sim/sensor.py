@@ -1,5 +1,6 @@
 """From a target's echo to the profile that a radar reports: clutter, noise, window, detection."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import jax
@@ -54,6 +55,31 @@ class Sensor(NamedTuple):
 MSTAR_TARGET_SENSOR = Sensor(limit_dbsm=3.0, threshold_dbsm=-11.0)
 
 
+def check_window(targets: Mapping[str, Target], sensor: Sensor, spare_cells: int = 0) -> None:
+    """Refuse a target that would wrap around the range window, less `spare_cells`."""
+    window_m = (sensor.cells - spare_cells) * sensor.range_spacing_m
+    for name, target in targets.items():
+        if (reach_m := np.linalg.norm(target.position_m, axis=-1).max()) > window_m / 2:
+            raise ValueError(
+                f"{name} reaches {reach_m:.1f} m from its origin, outside the range window of "
+                f"{window_m:.1f} m: give the band more samples"
+            )
+
+
+def dwell(
+    target: Target, aspect_deg: ArrayLike, depression_deg: ArrayLike, sensor: Sensor = Sensor()
+) -> jax.Array:
+    """The clean echoes `(pulses, samples)` of one profile, spread over the sensor's aperture."""
+    offsets_deg = ((np.arange(sensor.pulses) + 0.5) / sensor.pulses - 0.5) * sensor.aperture_deg
+    return jax.vmap(echo, (None, None, 0, None, None))(
+        target,
+        sensor.band.frequencies_hz,
+        jnp.add(aspect_deg, offsets_deg),
+        depression_deg,
+        sensor.ground_reflection,
+    )
+
+
 def receive(key: jax.Array, spectra: jax.Array, sensor: Sensor = Sensor()) -> jax.Array:
     """Add clutter and noise to a burst of echoes `(pulses, samples)`, and leave it unwindowed.
 
@@ -79,14 +105,7 @@ def observe(
 
     It is the RMS of the sensor's pulses around `aspect_deg`, as is a profile made from a SAR chip.
     """
-    offsets_deg = ((np.arange(sensor.pulses) + 0.5) / sensor.pulses - 0.5) * sensor.aperture_deg
-    spectra = jax.vmap(echo, (None, None, 0, None, None))(
-        target,
-        sensor.band.frequencies_hz,
-        jnp.add(aspect_deg, offsets_deg),
-        depression_deg,
-        sensor.ground_reflection,
-    )
+    spectra = dwell(target, aspect_deg, depression_deg, sensor)
     window = taylor_window(sensor.band.samples, sensor.sidelobe_db)
     magnitudes = jnp.abs(to_profile(receive(key, spectra, sensor) * window, sensor.cells))
     if sensor.limit_dbsm is not None:

@@ -145,7 +145,7 @@ def test_format_1_opens_and_a_newer_or_damaged_file_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"old\.npz.*upgrade"):
         matching.load_library(path)
     path.write_bytes(path.read_bytes()[:200])
-    with pytest.raises(ValueError, match=r"old\.npz as a template library"):
+    with pytest.raises(ValueError, match=r"old\.npz as a library"):
         matching.load_library(path)
 
 

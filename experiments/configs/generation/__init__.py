@@ -1,0 +1,1 @@
+"""Configs of the paper on conditional generation."""

@@ -1,0 +1,164 @@
+"""Generating measured vehicles from class and aspect, and training a classifier on the result."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments.errors import UsageError
+from experiments.generation import models, settings, tables
+from experiments.mstar import read_view
+from experiments.report import Section, Table
+from experiments.studies import Part, Study
+from hrrpjax import ProfileSet, generative, metrics, plots
+from hrrpjax.data import stratified_split
+from hrrpjax.signal import unit_length
+
+USED = ("aspect_deg", "class_name")
+NORM = 100.0
+ORIGIN = (
+    "Measured MSTAR profiles of the target view, each scaled to a Euclidean length of 100, from "
+    "Sandia National Laboratories for DARPA and AFRL. The paper has no figures on this data."
+)
+
+
+class Data(NamedTuple):
+    """The split of the 17° set, all of its rows that may be used, and the classifier's test set."""
+
+    real: generative.Reference
+    whole: ProfileSet
+    judge: ProfileSet
+
+
+def open_data(config: ConfigDict) -> Data:
+    """To validate, the test rows are dropped, a second share is held out, and 15° is not read."""
+    whole = _scaled(read_view("target", 17, needs_aspects=True))
+    keys = jax.random.split(jax.random.key(config.seeds.split), 3)
+    try:
+        split = stratified_split(keys[0], whole.labelled()[0], config.train_share)
+        if config.scored_on == "validation":
+            whole = whole.take(split.train)
+            split = stratified_split(keys[1], whole.labelled()[0], config.train_share)
+    except ValueError as error:
+        raise UsageError(f"config.train_share: {error}") from error
+    training, held_out = map(whole.take, split)
+    if np.bincount(held_out.labelled()[0]).min() < 3:
+        raise UsageError("config.train_share must hold out at least three rows of each class")
+    real = generative.reference(keys[2], training, held_out, len(held_out))
+    if config.scored_on == "validation":
+        return Data(real, training, held_out)
+    judge = _scaled(read_view("target", 15))
+    if (judge.class_names, judge.profiles.shape[1]) != (whole.class_names, whole.profiles.shape[1]):
+        raise UsageError("the MSTAR files do not hold the same classes and cells")
+    return Data(real, whole, judge)
+
+
+def study(config: ConfigDict, workdir: Path) -> Study:
+    """A part for each model, and one for the controls."""
+    data, sampler = open_data(config), settings.sampler(config)
+    real, grid = data.real, even_aspects(data.whole)
+    key, grid_key = jax.random.split(jax.random.key(config.seeds.sampling))
+
+    def measure(model: str) -> Part:
+        generator, _ = models.train(config, workdir, model, real.training, USED)
+        given = generative.conditions_of(grid, USED)
+        made = generative.sample(grid_key, generator, None, sampler, **given)
+        scores = generative.evaluate(key, generator, real, sampler)._asdict()
+        return Part(
+            [{"model": model, **scores, **judged(made, data.judge)}], {model: made.profiles}
+        )
+
+    def controls() -> Part:
+        found = generative.evaluate_controls(key, real, USED)
+        records = {name: {"model": name, **scores._asdict()} for name, scores in found.items()}
+        stand_ins = {
+            "mean": generative.mean_profiles(real.training, grid, USED),
+            "nearest-training": generative.nearest_profiles(grid_key, real.training, grid, USED)[0],
+        }
+        for name, profiles in stand_ins.items():
+            records[name] |= judged(dataclasses.replace(grid, profiles=profiles), data.judge)
+        return Part([*records.values(), {"model": "real", **judged(data.whole, data.judge)}], {})
+
+    plan = {model: functools.partial(measure, model) for model in config.models}
+    sections = functools.partial(_sections, config, data)
+    return Study({**plan, "controls": controls}, "measured", ORIGIN, sections)
+
+
+def even_aspects(data: ProfileSet) -> ProfileSet:
+    """Empty rows, as many of each class as `data` has, spread evenly over the turn."""
+    labels, names = data.labelled()
+    aspects_deg = [(np.arange(count) + 0.5) * 360 / count for count in np.bincount(labels)]
+    empty = np.zeros_like(data.profiles)
+    return ProfileSet(
+        empty, np.sort(labels), names, np.concatenate(aspects_deg), data.range_spacing_m
+    )
+
+
+def judged(made: ProfileSet, judge: ProfileSet) -> dict[str, Any]:
+    """The Fréchet distance class by class, and the accuracy of 1-NN trained on `made` alone."""
+    (labels, names), truth = made.labelled(), judge.labelled()[0]
+    distances = {
+        f"distance_{name}": metrics.frechet_distance(
+            made.profiles[labels == label], judge.profiles[truth == label]
+        )
+        for label, name in enumerate(names)
+    }
+    nearest = metrics.nearest_rows(unit_length(judge.profiles), unit_length(made.profiles))
+    accuracy = float(np.mean(labels[np.asarray(nearest.row)] == truth))
+    return {
+        "accuracy": accuracy,
+        "class_distance": float(np.mean([*distances.values()])),
+        **distances,
+    }
+
+
+def _scaled(data: ProfileSet) -> ProfileSet:
+    return dataclasses.replace(data, profiles=NORM * np.abs(np.asarray(unit_length(data.profiles))))
+
+
+def _sections(config: ConfigDict, data: Data, found: Part) -> Iterator[Section]:
+    real, grid, names = data.real, even_aspects(data.whole), data.whole.labelled()[1]
+    others = ("energy_score", "diversity", "novelty", "copies")
+    yield Section(
+        f"Held-out {config.scored_on} rows at 17°",
+        f"{len(real.rows)} rows, each with {real.neighbours.near.sum(1).mean():.1f} held-out rows of "
+        f"its class within ±2° on average, itself among them. {tables.CONTROLS_KEY} Held-out rows "
+        f"are sparse, so that one lies several degrees away. {tables.SCORES_KEY}",
+        tables.table(
+            [r for r in found.records if "psnr" in r], "model", *tables.PAPER_SCORES, *others
+        ),
+    )
+    records = [record for record in found.records if "accuracy" in record]
+    yield Section(
+        "The 15° set" if config.scored_on == "test" else "The validation rows, class by class",
+        f"Each source gives {len(grid):,} profiles, and is judged by {len(data.judge):,} measured "
+        "ones without their aspects. Accuracy is that of a nearest-neighbour classifier trained on "
+        "that source alone. The source real is the measured 17° set.",
+        tables.table(records, "model", "accuracy", "class_distance"),
+    )
+    rows = [[r["model"], *(f"{r[f'distance_{name}']:.1f}" for name in names)] for r in records]
+    yield Section("Fréchet distance by class", "Lower is better.", Table(["Model", *names], rows))
+    yield tables.networks(config, real, USED)
+
+    shown = real.queries.take(np.linspace(0, len(real.rows) - 1, 4).astype(int))
+    labels = shown.labelled()[0]
+    titles = [
+        f"{names[x]} at {a:.0f}°" for x, a in zip(labels, np.asarray(shown.aspect_deg), strict=True)
+    ]
+    closest = metrics.find_neighbours(shown, grid, window_deg=180).rows[:, 0]
+    yield Section(
+        "Generated beside real",
+        "A held-out profile in grey, and one draw at its class and aspect in colour.",
+        figure=plots.beside_real(
+            dict(zip(titles, shown.profiles, strict=True)),
+            {model: profiles[closest] for model, profiles in found.arrays.items()},
+        ),
+    )
+    made = {model: dataclasses.replace(grid, profiles=x) for model, x in found.arrays.items()}
+    figure = plots.aspect_range({"measured": data.whole, **made}, labels.tolist())
+    yield Section("Over a whole turn", "Measured above, generated below.", figure=figure)

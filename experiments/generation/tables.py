@@ -1,0 +1,83 @@
+"""What the generation reports share: their columns, and the note on the networks' sizes."""
+
+from collections.abc import Iterable, Sequence
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments.generation import settings
+from experiments.report import Section, Table
+from experiments.summary import Record
+from hrrpjax import generative, metrics
+
+PAPER_SCORES = ("psnr", "mse_f", "cos_f")
+CONTROLS_KEY = (
+    "The controls use no model: mean is the training rows' mean near the condition, "
+    "nearest-training is a row of the most like training target, and same-target is another real "
+    "profile of the very target."
+)
+SCORES_KEY = (
+    "A lower energy score is better. Diversity is the distance between two draws at one condition, "
+    "and should be near a real target's. Novelty is the median distance to the nearest training "
+    "row, over that of held-out real rows. Copies lie three times nearer to one training row than "
+    "to any other."
+)
+
+_COLUMNS = {
+    "model": ("Model", "{}"),
+    "conditioning": ("Conditioning", "{}"),
+    "sampler": ("Sampler", "{}"),
+    "steps": ("Steps", "{}"),
+    "guidance": ("Guidance", "{:g}"),
+    "ms_per_profile": ("ms a profile", "{:.3g}"),
+    "psnr": ("PSNR (dB)", "{:.1f}"),
+    "mse_f": ("MSE_f", "{:#.3g}"),
+    "cos_f": ("cos_f", "{:.2f}"),
+    "paper": ("The paper's three, on its data", "{}"),
+    "distance": ("Fréchet distance", "{:.1f}"),
+    "energy_score": ("Energy score", "{:.1f}"),
+    "diversity": ("Diversity", "{:.1f}"),
+    "novelty": ("Novelty", "{:.2f}"),
+    "copies": ("Copies", "{:.1%}"),
+    "lrp_correlation": ("LRP with TLOP", "{:.3f}"),
+    "class_distance": ("Fréchet distance, mean of the classes", "{:.1f}"),
+    "accuracy": ("Accuracy", "{:.1%}"),
+}
+_PAPER_PARAMETERS = {"ddpm": "730,000", "gan": "697,000"}
+
+
+def table(records: Iterable[Record], *fields: str) -> Table:
+    """A row for each record. A field that it lacks is left empty."""
+    rows = [
+        ["" if record.get(key) is None else _COLUMNS[key][1].format(record[key]) for key in fields]
+        for record in records
+    ]
+    return Table([_COLUMNS[key][0] for key in fields], rows)
+
+
+def networks(config: ConfigDict, data: generative.Reference, used: Sequence[str]) -> Section:
+    """Each model's size and training, and whether it is narrower than the paper's."""
+    encoding = generative.fit_encoding(data.training, used)
+    given = generative.conditions_of(data.queries, used)
+    batch = (
+        data.queries.profiles,
+        generative.encode(encoding, generative.check_conditions(encoding, len(data.rows), **given)),
+    )
+    rows, narrow = [], []
+    for model in config.models:
+        recipe = settings.recipe(config, model)
+        count = metrics.count_parameters(jax.eval_shape(recipe.init, jax.random.key(0), *batch))
+        training = f"{recipe.steps:,} of {recipe.batch_size} rows", f"{recipe.learning_rate:g}"
+        rows.append([model, f"{count:,}", _PAPER_PARAMETERS[model], *training])
+        narrow.append(np.max(recipe.size.channels) < np.max(type(recipe)().size.channels))
+    sampler = settings.sampler(config)
+    return Section(
+        "Networks",
+        "These networks are narrower than the paper's. "
+        * any(narrow)
+        + f"They learnt from {len(data.training):,} rows, once each, so no figure has an error over "
+        f"seeds. Unless a table says otherwise, the DDPM is sampled by {sampler.method} in "
+        f"{sampler.steps} steps, with a guidance of {sampler.guidance:g}.",
+        Table(["Model", "Parameters", "The paper's", "Updates", "Peak rate"], rows),
+    )

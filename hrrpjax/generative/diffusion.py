@@ -1,0 +1,86 @@
+"""The denoising diffusion model: its schedule, its U-Net and its loss."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import struct
+
+from hrrpjax.generative.layers import Decoder, Embedding, Encoder, ResBlock, Size
+from hrrpjax.signal import phasor
+from hrrpjax.training import Outcome, PyTree, moving_average, warmup_cosine
+
+TIMESTEPS = 800
+
+
+def cosine_schedule() -> np.ndarray:
+    """The share of the signal's power that is left after 0 to 800 steps, `(801,)`.
+
+    From Nichol and Dhariwal, "Improved Denoising Diffusion Probabilistic Models".
+    """
+    power = np.cos((np.arange(TIMESTEPS + 1) / TIMESTEPS + 0.008) / 1.008 * np.pi / 2) ** 2
+    return np.cumprod([1, *np.maximum(power[1:] / power[:-1], 0.001)])
+
+
+class UNet(nn.Module):
+    """Predicts `v = alpha * noise - sigma * clean` from `alpha * clean + sigma * noise`."""
+
+    size: Size = Size()
+
+    @nn.compact
+    def __call__(self, noisy: jax.Array, timesteps: jax.Array, features: jax.Array) -> jax.Array:
+        """`(rows, cells)`, `(rows,)` from 1 to 800 and `(rows, features)` give `(rows, cells)`."""
+        clock = phasor(jnp.sqrt(timesteps[:, None] / TIMESTEPS) * np.geomspace(0.25, 8, 8)) / 2
+        inputs = jnp.concatenate([features, clock.real, clock.imag], -1)
+        embedding = Embedding(self.size.embedding)(inputs)
+        *skips, x = Encoder(self.size)(noisy, embedding)
+        for _ in range(self.size.blocks - 1):
+            x = ResBlock()(x, embedding)
+        return Decoder(self.size, noisy.shape[1])(x, embedding, skips)
+
+
+class Diffusion(struct.PyTreeNode):
+    """How to train the DDPM, as a task for the shared loop, whose memory is the averaged weights.
+
+    Attributes:
+        size: the U-Net's. The default has the paper's 730 k parameters at 200 cells.
+        steps: how many updates to make.
+        batch_size: rows in each.
+        learning_rate: Adam's peak rate.
+        averaging: the decay of the weights' moving average.
+        aspect_jitter_deg: the deviation added to training aspects, against learning rows by heart.
+        unconditional_share: of rows whose conditions are hidden, so that sampling can be guided.
+    """
+
+    size: Size = struct.field(pytree_node=False, default=Size())
+    steps: int = 12_000
+    batch_size: int = 128
+    learning_rate: float = 1e-3
+    averaging: float = 0.999
+    aspect_jitter_deg: float = 0.0
+    unconditional_share: float = 0.1
+
+    def init(self, key: jax.Array, profiles: jax.Array, features: jax.Array) -> PyTree:
+        """The first weights, for a batch of this shape."""
+        return {"generator": UNet(self.size).init(key, profiles, profiles[:, 0], features)}
+
+    def optimizer(self) -> optax.GradientTransformation:
+        """Adam on clipped gradients."""
+        rate = warmup_cosine(self.learning_rate, self.steps)
+        return optax.chain(optax.clip_by_global_norm(1.0), optax.adam(rate, b2=0.99))
+
+    def loss(
+        self, params: PyTree, averaged: PyTree, batch: PyTree, key: jax.Array, step: jax.Array
+    ) -> tuple[jax.Array, Outcome]:
+        """The mean square error of `v`, at a random timestep for each row."""
+        (clean, features), keys = batch, jax.random.split(key, 3)
+        timesteps = jax.random.randint(keys[0], (len(clean),), 1, TIMESTEPS + 1)
+        power = cosine_schedule()[:, None]
+        alpha, sigma = (jnp.asarray(np.sqrt(x))[timesteps] for x in (power, 1 - power))
+        noise = jax.random.normal(keys[1], clean.shape)
+        features *= jax.random.uniform(keys[2], (len(clean), 1)) >= self.unconditional_share
+        noisy, weights = alpha * clean + sigma * noise, params["generator"]
+        v = jnp.asarray(UNet(self.size).apply(weights, noisy, timesteps, features))
+        error = jnp.square(v - (alpha * noise - sigma * clean)).mean()
+        return error, Outcome(moving_average(averaged, weights, self.averaging, step), {})

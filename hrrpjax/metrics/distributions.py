@@ -1,0 +1,97 @@
+"""Scores of generated profiles that a blurred mean, or a copy of the training set, does not win."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+_COPY_RATIO = 1 / 3
+
+
+class Nearest(NamedTuple):
+    """For each query, the nearest `row` of a set, its `distance`, and that of the `runner_up`."""
+
+    row: jax.Array
+    distance: jax.Array
+    runner_up: jax.Array
+
+
+class Novelty(NamedTuple):
+    """How far generated profiles keep from the training rows.
+
+    Attributes:
+        ratio: their median distance to the nearest training row, over that of held-out real rows.
+        copies: the share that lie three times nearer to one training row than to any other.
+    """
+
+    ratio: jax.Array
+    copies: jax.Array
+
+
+def frechet_distance(first: ArrayLike, second: ArrayLike) -> float:
+    """The Wasserstein-2 distance between Gaussians fitted to two sets `(rows, cells)`.
+
+    It is in the profiles' unit. Finite samples of one distribution lie above 0, so compare it only
+    at equal sizes, and with that of real rows. It runs on the host, in double precision.
+
+    >>> rows = np.random.default_rng(0).normal(size=(50, 4))
+    >>> round(frechet_distance(rows, rows + [3, 4, 0, 0]), 4)
+    5.0
+    """
+    sets = [np.asarray(rows, float) for rows in (first, second)]
+    if min(map(len, sets)) < 2:
+        raise ValueError("each set needs at least two rows")
+    # Each R has R.T @ R = covariance, so no square root of a near-singular matrix is needed.
+    a, b = (np.array(np.linalg.qr(x - x.mean(0), "r")) / np.sqrt(len(x) - 1) for x in sets)
+    spread = np.square(a).sum() + np.square(b).sum() - 2 * np.linalg.norm(a @ b.T, "nuc")
+    return float(np.sqrt(np.square(sets[0].mean(0) - sets[1].mean(0)).sum() + max(spread, 0)))
+
+
+@jax.jit
+def diversity(draws: jax.Array) -> jax.Array:
+    """The mean distance between profiles `(draws, ..., cells)` of one condition, as `(...)`.
+
+    >>> float(diversity(jnp.array([[0.0, 0.0], [3.0, 4.0]])))
+    5.0
+    """
+    if len(draws) < 2:
+        raise ValueError("diversity needs at least two draws of each condition")
+    one, other = np.triu_indices(len(draws), 1)
+    return jnp.linalg.norm(draws[one] - draws[other], axis=-1).mean(0)
+
+
+@jax.jit
+def energy_score(draws: jax.Array, real: jax.Array) -> jax.Array:
+    """The mean distance of `(draws, ..., cells)` from `real` `(..., cells)`, less half their own.
+
+    Its expectation is least when draws follow the real distribution of that condition (Gneiting and
+    Raftery, "Strictly Proper Scoring Rules, Prediction, and Estimation").
+    """
+    return jnp.linalg.norm(draws - real, axis=-1).mean(0) - diversity(draws) / 2
+
+
+@jax.jit
+def nearest_rows(queries: jax.Array, rows: jax.Array) -> Nearest:
+    """Search `(rows, cells)` for each of `(queries, cells)`, by Euclidean distance."""
+    centre = rows.mean(0)
+    rows = rows - centre
+    halves = jnp.square(rows).sum(-1) / 2
+
+    def search(query: jax.Array) -> Nearest:
+        costs = halves - jnp.matmul(rows, query, precision="highest")
+        best = costs.argmin()
+        second = jnp.where(jnp.arange(len(rows)) == best, jnp.inf, costs).argmin()
+        # Measured afresh, since the costs lose a small distance to rounding.
+        return Nearest(best, *(jnp.linalg.norm(rows[row] - query) for row in (best, second)))
+
+    return jax.lax.map(search, queries - centre, batch_size=128)
+
+
+@jax.jit
+def novelty(generated: jax.Array, training: jax.Array, held_out: jax.Array) -> Novelty:
+    """Check `(rows, cells)` for copies of `training`, with real `held_out` rows as the scale."""
+    ours, real = nearest_rows(generated, training), nearest_rows(held_out, training)
+    is_copy = ours.distance <= _COPY_RATIO * ours.runner_up
+    return Novelty(jnp.median(ours.distance) / jnp.median(real.distance), is_copy.mean())
