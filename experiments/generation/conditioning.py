@@ -91,7 +91,7 @@ def _sections(config: ConfigDict, real: generative.Reference, found: Part) -> It
     own = records[0]["real_lrp_correlation"]
     yield Section(
         "What those scores miss",
-        f"The Fréchet distance to the real profiles has same-target as its floor. {tables.SCORES_KEY}"
+        f"The Fréchet distance has that of same-target as its floor. {tables.SCORES_KEY}"
         + ("" if own is None else f" The real profiles' LRP correlates with TLOP at {own:.3f}."),
         tables.table(records, "conditioning", "model", *others),
     )
@@ -117,7 +117,7 @@ def _figures(config: ConfigDict, real: generative.Reference, found: Part) -> Ite
     sources = {name: x for name, x in found.arrays.items() if name.endswith(fullest)}
     yield Section(
         "LRP and TLOP over aspect (Figure 5)",
-        "Dots are LRP and the line is TLOP. LRP cannot fall much below the 11 cells of its smoothing.",
+        "Dots are LRP and the line is TLOP. Smoothing keeps LRP near 11 cells or more.",
         figure=plots.projections(shown, {"real": shown.profiles, **sources}),
     )
     sets = {"training": real.training, config.scored_on: real.held_out}
@@ -129,7 +129,7 @@ def _figures(config: ConfigDict, real: generative.Reference, found: Part) -> Ite
     }
     yield Section(
         "The data (Figures 3 and 4)",
-        f"The training rows' mean SNR is {panels['SNR (dB)']['training'].mean():.1f} dB. The paper's "
-        "is 13 dB.",
+        f"The training rows' mean SNR is {panels['SNR (dB)']['training'].mean():.1f} dB. The "
+        "paper's is 13 dB.",
         figure=plots.histograms(panels),
     )

@@ -126,9 +126,9 @@ def _sections(config: ConfigDict, data: Data, found: Part) -> Iterator[Section]:
     others = ("energy_score", "diversity", "novelty", "copies")
     yield Section(
         f"Held-out {config.scored_on} rows at 17°",
-        f"{len(real.rows)} rows, each with {real.neighbours.near.sum(1).mean():.1f} held-out rows of "
-        f"its class within ±2° on average, itself among them. {tables.CONTROLS_KEY} Held-out rows "
-        f"are sparse, so that one lies several degrees away. {tables.SCORES_KEY}",
+        f"{len(real.rows)} rows, each with {real.neighbours.near.sum(1).mean():.1f} held-out rows "
+        f"of its class within ±2° on average, itself among them. {tables.CONTROLS_KEY} Held-out "
+        f"rows are sparse, so the last lies several degrees away. {tables.SCORES_KEY}",
         tables.table(
             [r for r in found.records if "psnr" in r], "model", *tables.PAPER_SCORES, *others
         ),

@@ -10,7 +10,7 @@ from hrrpjax.generative import Diffusion, Gan, Sampler, Size, check_recipe
 
 MODELS: dict[str, type[Diffusion | Gan]] = {"ddpm": Diffusion, "gan": Gan}
 
-_NARROW, _TINY = Size((16, 24, 32), 1, 64, 2), Size((4, 8), 1, 8, 4)
+_NARROW, _TINY = Size((24, 32, 40, 48), 1, 64, 4), Size((4,), 1, 8, 8)
 _LEAST = {
     "checkpoint_every": 1,
     "queries": 2,
@@ -22,10 +22,14 @@ _LEAST = {
 
 def base_config(title: str, study: str, models: tuple[str, ...]) -> ConfigDict:
     """Narrow networks, with the paper's own under its budget."""
-    short: dict[str, Any] = {"steps": 6000, "batch_size": 64, "learning_rate": 3e-3}
     least: dict[str, Any] = {"steps": 3, "batch_size": 8}
     recipes: dict[str, tuple[Diffusion | Gan, ...]] = {
-        "cpu": (Diffusion(_NARROW, **short), Gan(_NARROW, Size((8, 16, 24), 1, 32, 2), **short)),
+        "cpu": (
+            Diffusion(_NARROW, steps=8000, batch_size=64, learning_rate=6e-3),
+            Gan(
+                _NARROW, Size((8, 16, 24), 1, 32, 4), steps=3000, batch_size=64, learning_rate=3e-3
+            ),
+        ),
         "smoke": (Diffusion(_TINY, **least), Gan(_TINY, _TINY, **least)),
         "paper": (Diffusion(), Gan()),
     }
@@ -41,6 +45,7 @@ def base_config(title: str, study: str, models: tuple[str, ...]) -> ConfigDict:
     config.checkpoint_every = 2000
     config.update(ConfigDict(sized.pop("cpu")))
     config.budgets = sized
+    config.budgets.paper.checkpoint_every = 4000
     config.budgets.smoke.sampler = {"steps": 3}
     return config
 

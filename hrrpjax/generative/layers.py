@@ -71,7 +71,8 @@ class Embedding(nn.Module):
     @nn.compact
     def __call__(self, features: jax.Array) -> jax.Array:
         """`(rows, features)` to `(rows, width)`."""
-        return nn.silu(nn.Dense(self.width)(nn.silu(nn.Dense(self.width)(features))))
+        hidden = nn.silu(nn.Dense(self.width)(features))
+        return nn.silu(nn.Dense(self.width)(hidden))
 
 
 class Encoder(nn.Module):

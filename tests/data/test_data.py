@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hrrpjax import ProfileSet
-from hrrpjax.data import draw_episode, stratified_split
+from hrrpjax.data import draw_episode, split_groups, stratified_split
 
 LABELS = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [10, 15, 21]))
 
@@ -28,6 +28,14 @@ def test_a_stratified_split_takes_its_share_of_each_class():
 def test_an_episode_needs_rows_on_both_sides(shots):
     with pytest.raises(ValueError, match="class 0 has 10 rows"):
         draw_episode(jax.random.key(0), LABELS, shots)
+
+
+@given(st.integers(0, 1000))
+def test_groups_are_held_out_whole(seed):
+    groups = np.random.default_rng(seed).permutation(np.repeat(3 * np.arange(60), 4))
+    parts = split_groups(jax.random.key(seed), groups)
+    assert [len(set(groups[rows])) for rows in parts] == [54, 3, 3]
+    assert sorted(np.concatenate(parts)) == list(range(240))
 
 
 def test_take_keeps_rows_together():

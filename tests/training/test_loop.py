@@ -132,3 +132,8 @@ def test_four_devices_split_the_batch_and_agree_with_one(tmp_path):
     np.testing.assert_allclose(four["loss"], one["loss"], rtol=1e-3)
     saved = [training.load_params(tmp_path / folder / "finetune") for folder in "14"]
     chex.assert_trees_all_close(*(params["centers"] for params in saved), atol=1e-4)
+
+
+def test_the_moving_average_has_its_decay_once_it_has_forgotten_its_start():
+    assert training.moving_average(5.0, 1.0, 0.9, 0) == 1
+    assert training.moving_average(5.0, 1.0, 0.9, 1000) == pytest.approx(4.6)
