@@ -57,7 +57,7 @@ def study(config: ConfigDict, workdir: Path) -> Study:
 
 
 def _name(sampler: generative.Sampler) -> str:
-    return f"{sampler.method} {sampler.steps} {sampler.guidance}".replace(" ", "_")
+    return f"{sampler.method}_{sampler.steps}_{sampler.guidance}"
 
 
 def _shown(real: generative.Reference) -> np.ndarray:

@@ -76,8 +76,8 @@ def networks(config: ConfigDict, data: generative.Reference, used: Sequence[str]
         "Networks",
         "These networks are narrower than the paper's. "
         * any(narrow)
-        + f"They learnt from {len(data.training):,} rows, once each, so no figure has an error "
-        f"over seeds. Unless a table says otherwise, the DDPM is sampled by {sampler.method} in "
-        f"{sampler.steps} steps, with a guidance of {sampler.guidance:g}.",
+        + f"They learnt from {len(data.training):,} rows in one run each, so no figure has an "
+        "error over seeds. Unless a table says otherwise, the DDPM is sampled by "
+        f"{sampler.method} in {sampler.steps} steps, with a guidance of {sampler.guidance:g}.",
         Table(["Model", "Parameters", "The paper's", "Updates", "Peak rate"], rows),
     )

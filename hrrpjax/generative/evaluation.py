@@ -62,8 +62,13 @@ def reference(
     """Draw at most `queries` rows of `held_out`, which needs aspects, and a label for each target.
 
     Complex profiles count by their magnitude.
+
+    Raises:
+        ValueError: those are missing, or the profiles are no magnitudes and so have no span.
     """
     training, held_out = training.magnitudes(), held_out.magnitudes()
+    if not -float(held_out.profiles.min()) < float(held_out.profiles.max()):
+        raise ValueError("scores need finite profiles that rise from near 0: lift those in dB")
     rows = np.sort(np.asarray(jax.random.permutation(key, len(held_out)))[:queries])
     return Reference(
         training, held_out, rows, metrics.find_neighbours(held_out.take(rows), held_out)

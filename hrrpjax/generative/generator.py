@@ -67,7 +67,8 @@ def sample(
         key: the source of the noise.
         generator: a DDPM or a GAN.
         count: how many. By default, one for each row of the conditions.
-        sampler: how to sample a DDPM. A GAN takes one step, and ignores it.
+        sampler: how to sample a DDPM. A GAN ignores it, as a DDPM that never had its conditions
+            hidden in training ignores its guidance.
         **conditions: those that the generator was trained with, of `aspect_deg`, `length_m`,
             `width_m` and `class_name`. Each is one value, or one for each row.
 

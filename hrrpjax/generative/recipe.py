@@ -102,7 +102,7 @@ def fit(
         recipe.size,
         encoding,
         can_be_guided and bool(encoding.used),
-        data.range_spacing_m,
+        None if data.range_spacing_m is None else float(data.range_spacing_m),
     )
     return Fitted(generator, trained.history)
 

@@ -50,12 +50,13 @@ def frechet_distance(first: ArrayLike, second: ArrayLike) -> float:
 
 
 @jax.jit
-def diversity(draws: jax.Array) -> jax.Array:
+def diversity(draws: ArrayLike) -> jax.Array:
     """The mean distance between profiles `(draws, ..., cells)` of one condition, as `(...)`.
 
     >>> float(diversity(jnp.array([[0.0, 0.0], [3.0, 4.0]])))
     5.0
     """
+    draws = jnp.asarray(draws, float)
     if len(draws) < 2:
         raise ValueError("diversity needs at least two draws of each condition")
     one, other = np.triu_indices(len(draws), 1)
@@ -63,19 +64,20 @@ def diversity(draws: jax.Array) -> jax.Array:
 
 
 @jax.jit
-def energy_score(draws: jax.Array, real: jax.Array) -> jax.Array:
+def energy_score(draws: ArrayLike, real: ArrayLike) -> jax.Array:
     """The mean distance of `(draws, ..., cells)` from `real` `(..., cells)`, less half their own.
 
     Its expectation is least when draws follow the real distribution of that condition (Gneiting and
     Raftery, "Strictly Proper Scoring Rules, Prediction, and Estimation").
     """
-    return jnp.linalg.norm(draws - real, axis=-1).mean(0) - diversity(draws) / 2
+    errors = jnp.linalg.norm(jnp.asarray(draws, float) - real, axis=-1)
+    return errors.mean(0) - diversity(draws) / 2
 
 
 @jax.jit
 def nearest_rows(queries: jax.Array, rows: jax.Array) -> Nearest:
     """Search `(rows, cells)` for each of `(queries, cells)`, by Euclidean distance."""
-    centre = rows.mean(0)
+    centre = rows.mean(0, dtype=float)
     rows = rows - centre
     halves = jnp.square(rows).sum(-1) / 2
 

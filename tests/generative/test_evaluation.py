@@ -1,3 +1,5 @@
+import dataclasses
+
 import jax
 import numpy as np
 import pytest
@@ -42,3 +44,10 @@ def test_the_mean_wins_the_papers_scores_and_a_copy_is_caught_by_ours():
     assert (copied.novelty, same.novelty) == pytest.approx((0, 1), abs=0.05)
     assert same.lrp_correlation > 0.98
     assert generative.lrp_correlation(np.ones((400, 64)), real.queries) is None
+
+
+def test_profiles_in_db_below_zero_are_refused():
+    data = ships(0, (20,))
+    in_db = dataclasses.replace(data, profiles=data.profiles - 40)
+    with pytest.raises(ValueError, match="lift those in dB"):
+        generative.reference(KEY, in_db, in_db)

@@ -94,3 +94,9 @@ def test_copies_are_found_even_with_noise_on_a_large_offset():
     copied = metrics.novelty(0.9 * training + 0.1 * fresh, training, held_out)
     assert copied.ratio < 0.2
     assert copied.copies == pytest.approx(1)
+
+
+def test_eight_bit_profiles_do_not_wrap_around():
+    draws = np.array([[0, 4], [3, 0]], np.uint8)
+    assert metrics.diversity(draws) == 5
+    assert metrics.energy_score(draws, np.array([3, 4], np.uint8)) == 1
