@@ -14,10 +14,10 @@ from hrrpjax.plots.canvas import colour, grid, literal
 def beside_real(real: Mapping[str, ArrayLike], generated: Mapping[str, ArrayLike]) -> Figure:
     """A column for each real profile, by title, and a row for each source of `(columns, cells)`."""
     figure, axes = grid(len(generated), len(real), (2.8, 1.7), share=True)
-    for index, (row, (name, profiles)) in enumerate(zip(axes, generated.items(), strict=True)):
+    for row, (name, profiles) in zip(axes, generated.items(), strict=True):
         for axis, truth, profile in zip(row, real.values(), np.asarray(profiles), strict=True):
             axis.plot(truth, color="0.6", linewidth=0.9)
-            axis.plot(profile, color=colour(index), linewidth=0.9)
+            axis.plot(profile, color=colour(0), linewidth=0.9)
             axis.set(xlabel="range cell", ylabel=literal(name))
             axis.label_outer()
     for axis, title in zip(axes[0], real, strict=True):

@@ -71,13 +71,14 @@ def curves(
     log_x: bool = False,
 ) -> Figure:
     """Lines `panels[title][name] = (x, y)`, with the two axes' `labels` and one legend."""
-    figure, axes = grid(1, len(panels), (max(5.0, 8.0 / len(panels)), 4.6), share=True)
+    figure, axes = grid(1, len(panels), (max(5.0, 8.0 / len(panels)), 4.6))
     for axis, (title, lines) in zip(axes.flat, panels.items(), strict=True):
         for index, (name, points) in enumerate(lines.items()):
             marker = _MARKERS[index % len(_MARKERS)]
             axis.plot(*points, color=colour(index), marker=marker, ms=4, label=literal(name))
         axis.set(title=literal(title), xlabel=labels[0], ylabel=labels[1])
         axis.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
+        axis.sharey(axes[0, 0])
         axis.grid(alpha=0.3)
         axis.label_outer()
     figure.legend(
