@@ -14,6 +14,12 @@ from experiments.run import main
 from hrrpjax import training
 
 DEMO = ["--config=crofnet/demo", "--config.budget=smoke"]
+# To the sizes of the other tests here, so that they share compilations.
+NARROWED = {
+    "crofnet/demo": {"shots": "1"},
+    "crofnet/mstar_full": {"views": "strip"},
+    "crofnet/mstar_sector": {"views": "target", "shots": "5"},
+}
 
 
 def records(folder):
@@ -25,7 +31,7 @@ def test_every_crofnet_config_runs_at_the_smoke_budget(request, tmp_path, name):
     is_measured = "mstar" in name
     if is_measured:
         request.getfixturevalue("data_dir")
-    changes = {"budget": "smoke"} | ({"views": "strip"} if "full" in name else {})
+    changes = {"budget": "smoke"} | NARROWED[name]
     options = [f"--config.{key}={value}" for key, value in changes.items()]
     assert main([f"--config={name}", f"--workdir={tmp_path}", *options]) == 0
 

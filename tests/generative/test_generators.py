@@ -1,4 +1,6 @@
 import functools
+import json
+from pathlib import Path
 
 import chex
 import jax
@@ -183,3 +185,12 @@ def test_a_newer_damaged_or_foreign_file_is_named(tmp_path, monkeypatch):
     np.savez(path, profiles=np.eye(2))
     with pytest.raises(ValueError, match="holds something else"):
         generative.load_generator(path)
+
+
+@pytest.mark.parametrize("model", RECIPES)
+def test_a_generator_stored_in_format_1_draws_what_it_drew_then(model):
+    folder = Path(__file__).with_name("format_1")
+    generator = generative.load_generator(folder / f"{model}.npz")
+    made = generative.sample(KEY, generator, sampler=Sampler(steps=4), length_m=8, aspect_deg=30)
+    expected = json.loads((folder / "profiles.json").read_text())[model]
+    np.testing.assert_allclose(made.profiles[0], expected, atol=5e-3)
