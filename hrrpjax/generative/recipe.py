@@ -93,15 +93,14 @@ def fit(
         identity=(repr(recipe), repr(encoding), profiles, given),
         progress=progress,
     )
-    is_gan = isinstance(recipe, Gan)
-    can_be_guided = not isinstance(recipe, Gan) and recipe.unconditional_share > 0
+    can_be_guided = isinstance(recipe, Diffusion) and recipe.unconditional_share > 0
     generator = Generator(
         trained.memory,
         scale,
-        "gan" if is_gan else "ddpm",
+        "gan" if isinstance(recipe, Gan) else "ddpm",
         recipe.size,
         encoding,
-        can_be_guided and bool(encoding.used),
+        bool(can_be_guided and encoding.used),
         None if data.range_spacing_m is None else float(data.range_spacing_m),
     )
     return Fitted(generator, trained.history)

@@ -97,6 +97,18 @@ def test_a_generator_learns_every_condition_and_reopens_to_the_same_samples(tmp_
     assert (draw(reopened, key=jax.random.key(1)).profiles != made.profiles).any()
 
 
+def test_the_pure_core_has_the_gradient_of_its_finite_differences():
+    @jax.jit
+    def area(generator, length_m):
+        conditions = Conditions(np.zeros(1), length_m, np.ones(1), np.zeros(1, int))
+        return generative.generate(KEY, generator, conditions).sum()
+
+    generator, length_m = fitted("gan").generator, np.array([18.0])
+    step = (area(generator, length_m + 0.05) - area(generator, length_m - 0.05)) / 0.1
+    assert float(step) == pytest.approx(80, rel=0.3)  # the ramp's height
+    np.testing.assert_allclose(jax.grad(area, 1)(generator, length_m)[0], step, rtol=0.02)
+
+
 def test_guidance_runs_from_the_whole_data_set_to_beyond_the_condition():
     generator = fitted("ddpm").generator
     free, plain, guided = (draw(generator, Sampler(guidance=w)).profiles[:, :4] for w in (0, 1, 3))
