@@ -1,5 +1,5 @@
 PYTHON ?= python3
-WORKDIR ?= runs/demo
+WORKDIR ?= runs/tour
 BIN := .venv/bin
 # Tests are mostly compilation, and their two workers leave no core for BLAS threads.
 TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 OPENBLAS_NUM_THREADS=1
@@ -7,7 +7,7 @@ TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 OPENBLAS_NUM_THREADS=1
 .PHONY: run test
 
 run: .venv/.run-ready
-	$(BIN)/python -m experiments.run --config=crofnet/demo --workdir="$(WORKDIR)"
+	$(BIN)/python -m experiments.run --config=tour/simulated --workdir="$(WORKDIR)"
 
 test: .venv/.test-ready
 	$(BIN)/ruff check .

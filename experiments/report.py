@@ -21,12 +21,24 @@ class Table(NamedTuple):
 
 
 class Section(NamedTuple):
-    """A heading, a paragraph that says how to read what follows, and a table or a figure."""
+    """A heading, a paragraph that says how to read what follows, and a table or a figure.
+
+    One that `is_part` heads the sections after it.
+    """
 
     title: str
     text: str
     table: Table | None = None
     figure: Figure | None = None
+    is_part: bool = False
+
+
+class Outcome(NamedTuple):
+    """A run's records, and its report's first paragraph and sections."""
+
+    records: list[dict[str, Any]]
+    lead: str
+    sections: Sequence[Section]
 
 
 def budget_note(budget: str) -> str:

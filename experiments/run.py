@@ -12,16 +12,13 @@ Examples:
 
 import argparse
 import contextlib
-import importlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from experiments import configuration
+from experiments import configuration, tasks
 from experiments.errors import UsageError
-
-TASKS = {name: f"experiments.{name}.task" for name in ("crofnet", "ssm", "generation")}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -61,11 +58,9 @@ def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
         return
     if args.workdir is None:
         raise UsageError("give --workdir=DIR, the folder in which to keep the run")
-    if config.get("task") not in TASKS:
-        raise UsageError(f"the config's task must be one of: {', '.join(TASKS)}")
     workdir = args.workdir.expanduser()
     with _compiling_for(config.budget):
-        importlib.import_module(TASKS[config.task]).run(config, workdir)
+        tasks.run(config, workdir)
     print(f"results: {workdir / 'results.json'}\nreport:  {workdir / 'report.html'}")
 
 

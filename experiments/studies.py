@@ -1,16 +1,15 @@
 """A study is made of parts, each of which is stored as soon as it is measured."""
 
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from ml_collections import ConfigDict
-from tqdm import tqdm
 
 from experiments import workdir as folder
-from experiments.report import Section, budget_note, settings_section, write_report
+from experiments.report import Outcome, Section, budget_note, settings_section, write_report
+from hrrpjax.cli.terminal import progress_bar
 
 
 class Part(NamedTuple):
@@ -32,7 +31,7 @@ class Study(NamedTuple):
     sections: Callable[[Part], Iterable[Section]]
 
 
-def run_study(study: Study, config: ConfigDict, workdir: Path) -> None:
+def run_study(study: Study, config: ConfigDict, workdir: Path) -> Outcome:
     """Measure the parts that `workdir` still lacks, then write the results and the report."""
     paths = {name: workdir / "trials" / f"{name}.npz" for name in study.plan}
     with folder.claim(workdir, config.to_dict()):
@@ -50,9 +49,4 @@ def run_study(study: Study, config: ConfigDict, workdir: Path) -> None:
         lead = f"{study.lead} {budget_note(config.budget)}"
         content = [*study.sections(whole), settings_section(results)]
         write_report(workdir / "report.html", config.title, lead, content)
-
-
-def progress_bar(items: Iterable[Any] | None = None, **options: Any) -> tqdm:
-    """A live bar on a terminal, and a line now and then in a log file."""
-    interval_s = 0.5 if sys.stderr.isatty() else 60
-    return tqdm(items, smoothing=0, mininterval=interval_s, maxinterval=interval_s, **options)
+    return Outcome(whole.records, lead, content)

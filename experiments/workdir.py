@@ -16,7 +16,7 @@ import numpy as np
 
 from experiments.configuration import flatten
 from experiments.errors import UsageError
-from hrrpjax import ProfileSet, load
+from hrrpjax import ProfileSet, load, save
 from hrrpjax.data import replacing
 
 FORMAT_VERSION = 1
@@ -92,9 +92,7 @@ def kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet]
     def get() -> ProfileSet:
         if not path.exists():
             print(f"simulating {path}", file=sys.stderr)
-            known = {name: x for name, x in vars(make()).items() if x is not None}
-            with replacing(path) as file:
-                np.savez(file, **known)
+            save(path, make())
         return load(path)
 
     return get
@@ -105,7 +103,7 @@ def write_results(
 ) -> dict[str, Any]:
     """Write `results.json`, with the versions and the device that it came from, and return it."""
     results = {"format_version": FORMAT_VERSION, "records": records, "config": config}
-    results |= {"seeds": config["seeds"], **more, **_environment()}
+    results |= {"seeds": config.get("seeds"), **more, **_environment()}
     write_json(workdir / "results.json", results)
     return results
 

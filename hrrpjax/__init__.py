@@ -1,8 +1,25 @@
 """Radar high-resolution range profiles in JAX."""
 
-from hrrpjax import data, fewshot, generative, io, matching, metrics, signal, sim, sparse, training
-from hrrpjax.data import ProfileSet
-from hrrpjax.io import load
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hrrpjax import (
+        data,
+        fewshot,
+        generative,
+        io,
+        matching,
+        metrics,
+        plots,
+        recognition,
+        signal,
+        sim,
+        sparse,
+        training,
+    )
+    from hrrpjax.data import ProfileSet
+    from hrrpjax.io import load, save
 
 __version__ = "0.1.0"
 
@@ -15,8 +32,25 @@ __all__ = [
     "load",
     "matching",
     "metrics",
+    "plots",
+    "recognition",
+    "save",
     "signal",
     "sim",
     "sparse",
     "training",
 ]
+
+_HOMES = {"ProfileSet": "data", "load": "io", "save": "io"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each part when it is first used, so that `hrrpjax --help` need not wait for JAX."""
+    if name not in __all__:
+        raise AttributeError(f"module 'hrrpjax' has no attribute {name!r}")
+    module = importlib.import_module(f"hrrpjax.{_HOMES.get(name, name)}")
+    return getattr(module, name) if name in _HOMES else module
+
+
+def __dir__() -> list[str]:
+    return __all__

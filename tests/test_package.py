@@ -7,6 +7,7 @@ from pathlib import Path
 import hrrpjax
 
 FOUNDATIONS = {"data", "signal", "metrics", "training"}
+BUILT_ON = {"matching": "sparse", "recognition": "fewshot"}
 
 
 def test_imports_point_toward_the_foundations():
@@ -17,10 +18,10 @@ def test_imports_point_toward_the_foundations():
         assert not any(name[0] == "experiments" for name in names), path
         used = {name[1] for name in names if name[0] == "hrrpjax"}
         package = path.parent.name
-        assert used <= FOUNDATIONS | {package, "sparse" if package == "matching" else ""}, path
+        assert package == "cli" or used <= FOUNDATIONS | {package, BUILT_ON.get(package)}, path
 
 
 def test_importing_touches_no_device():
     env = {**os.environ, "JAX_PLATFORMS": "none_such"}
-    code = "import hrrpjax, hrrpjax.plots, experiments.crofnet.task, experiments.ssm.measured"
+    code = "from hrrpjax import *; import experiments.crofnet.task, experiments.ssm.measured"
     assert subprocess.run([sys.executable, "-c", code], env=env).returncode == 0

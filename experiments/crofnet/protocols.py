@@ -12,7 +12,7 @@ from ml_collections import ConfigDict
 from experiments import outside
 from experiments.crofnet.settings import VIEWS
 from experiments.errors import UsageError, check_choices
-from experiments.mstar import read_view
+from experiments.mstar import is_prepared, read_view
 from experiments.workdir import kept
 from hrrpjax import ProfileSet, sim
 from hrrpjax.data import Split, draw_episode, stratified_split
@@ -22,6 +22,8 @@ TUNING_SECTOR_DEG = (100.0, 170.0)
 
 Shots = int | str  # per class, or ALL
 ALL = "all"
+
+_EPISODES = "mstar/sector_episodes.json"
 
 
 class Protocol(NamedTuple):
@@ -72,6 +74,10 @@ def _field(config: ConfigDict, workdir: Path) -> Protocol:
 
 
 def _sector(config: ConfigDict, workdir: Path) -> Protocol:
+    # The fixed episodes number the rows of the prepared files, and would not fit other chips.
+    has_files = all(is_prepared(view, 17) for view in config.views)
+    if not has_files or not outside.look_for(_EPISODES):
+        return _by_aspect(config, workdir, SECTOR_DEG, "")
     views = {view: read_view(view, 17) for view in config.views}
     rows, episodes = _fixed_episodes(min(map(len, views.values())))
     check_choices("shots", config.shots, tuple(episodes))
@@ -91,22 +97,29 @@ def _sector(config: ConfigDict, workdir: Path) -> Protocol:
 
 
 def _tuning(config: ConfigDict, workdir: Path) -> Protocol:
-    low, high = TUNING_SECTOR_DEG
+    return _by_aspect(config, workdir, TUNING_SECTOR_DEG, " of the tuning sector")
+
+
+def _by_aspect(
+    config: ConfigDict, workdir: Path, sector_deg: tuple[float, float], name: str
+) -> Protocol:
+    low, high = sector_deg
     views = {}
     for view in config.views:
         data = read_view(view, 17, needs_aspects=True)
         aspects_deg = np.asarray(data.aspect_deg)
         views[view] = data.take((low <= aspects_deg) & (aspects_deg <= high))
-        if max(config.shots, default=0) + 2 > (
-            fewest := np.bincount(views[view].labelled()[0]).min()
-        ):
+        labels, names = views[view].labelled()
+        fewest = np.bincount(labels, minlength=len(names)).min()
+        if max(config.shots, default=0) + 2 > fewest:
             raise UsageError(f"config.shots must leave two of a class's {fewest} rows to test on")
     return _on_mstar(
         config,
         workdir,
-        "Measured MSTAR profiles of the tuning sector: 17° depression, aspects from 100° to 170°.",
+        f"Measured MSTAR profiles{name} at 17° depression and aspects from {low:g}° to {high:g}°, "
+        "on episodes drawn by seed.",
         lambda view, shots, episode: _drawn(config, views[view], shots, episode),
-        TUNING_SECTOR_DEG,
+        sector_deg,
     )
 
 
@@ -178,7 +191,7 @@ def _aspects(sector_deg: tuple[float, float], rows: int) -> np.ndarray:
 
 def _fixed_episodes(size: int) -> tuple[np.ndarray, dict[Shots, np.ndarray]]:
     """The sector's rows, and for each shot count the training rows `(episodes, rows)`."""
-    (path,) = outside.find("mstar/sector_episodes.json")
+    (path,) = outside.find(_EPISODES)
     try:
         content = json.loads(path.read_bytes())
         rows = np.array(content["rows"], int)

@@ -16,12 +16,12 @@ from experiments.crofnet import sections, trials
 from experiments.crofnet.protocols import Protocol, open_protocol
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import Finding, Trial
-from experiments.report import write_report
-from experiments.studies import progress_bar
+from experiments.report import Outcome, write_report
 from hrrpjax import fewshot, metrics
+from hrrpjax.cli.terminal import progress_bar
 
 
-def run(config: ConfigDict, workdir: Path) -> None:
+def run(config: ConfigDict, workdir: Path) -> Outcome:
     """Run whatever `workdir` still lacks. Nothing is written until config and data are checked."""
     recipe, planned = read_recipe(config), trials.plan(config)
     protocol = open_protocol(config, workdir)
@@ -32,9 +32,9 @@ def run(config: ConfigDict, workdir: Path) -> None:
         results = folder.write_results(workdir, config.to_dict(), records, model=model)
         print("writing the report", flush=True)
         content = sections.build(results, findings, protocol, recipe)
-        write_report(
-            workdir / "report.html", config.title, sections.lead(config, protocol), content
-        )
+        lead = sections.lead(config, protocol)
+        write_report(workdir / "report.html", config.title, lead, content)
+    return Outcome(records, lead, content)
 
 
 def _run_trials(

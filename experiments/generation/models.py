@@ -7,8 +7,8 @@ import jax
 from ml_collections import ConfigDict
 
 from experiments.generation import settings
-from experiments.studies import progress_bar
 from hrrpjax import ProfileSet, generative
+from hrrpjax.cli.terminal import progress_bar
 
 
 def train(
@@ -16,7 +16,7 @@ def train(
 ) -> generative.Fitted:
     """Train or continue the model that begins `name`, and save it in `generators/`."""
     recipe = settings.recipe(config, name.partition("-")[0])
-    with progress_bar(total=recipe.steps, desc=name, unit="step", leave=False) as bar:
+    with progress_bar(total=recipe.steps, desc=name, unit="step") as bar:
         fitted = generative.fit(
             jax.random.key(config.seeds.training),
             data,

@@ -6,11 +6,11 @@ from ml_collections import ConfigDict
 
 from experiments.configuration import check_limits
 from experiments.errors import UsageError, check_choices
-from hrrpjax.generative import Diffusion, Gan, Sampler, Size, check_recipe
+from hrrpjax.generative import Diffusion, Gan, Sampler, Size, check_recipe, narrow_recipe
 
 MODELS: dict[str, type[Diffusion | Gan]] = {"ddpm": Diffusion, "gan": Gan}
 
-_NARROW, _TINY = Size((24, 32, 40, 48), 1, 64, 4), Size((4,), 1, 8, 8)
+_TINY = Size((4,), 1, 8, 8)
 _LEAST = {
     "checkpoint_every": 1,
     "queries": 2,
@@ -20,16 +20,13 @@ _LEAST = {
 }
 
 
-def base_config(title: str, study: str, models: tuple[str, ...]) -> ConfigDict:
+def base_config(
+    title: str, study: str, models: tuple[str, ...], by_class: bool = False
+) -> ConfigDict:
     """Narrow networks, with the paper's own under its budget."""
     least: dict[str, Any] = {"steps": 3, "batch_size": 8}
     recipes: dict[str, tuple[Diffusion | Gan, ...]] = {
-        "cpu": (
-            Diffusion(_NARROW, steps=8000, batch_size=64, learning_rate=6e-3),
-            Gan(
-                _NARROW, Size((8, 16, 24), 1, 32, 4), steps=3000, batch_size=64, learning_rate=3e-3
-            ),
-        ),
+        "cpu": tuple(narrow_recipe(name, by_class) for name in MODELS),
         "smoke": (Diffusion(_TINY, **least), Gan(_TINY, _TINY, **least)),
         "paper": (Diffusion(), Gan()),
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from ml_collections import ConfigDict
 
 from experiments.errors import check_choices
+from experiments.report import Outcome
 from experiments.ssm import settings
 from experiments.studies import Study, run_study
 
@@ -14,11 +15,11 @@ from experiments.studies import Study, run_study
 STUDIES = ("extraction", "score_matrix", "snr_sweep", "field", "open_set", "occlusion", "measured")
 
 
-def run(config: ConfigDict, workdir: Path) -> None:
+def run(config: ConfigDict, workdir: Path) -> Outcome:
     """Run whatever `workdir` still lacks. Nothing is written until config and data are checked."""
     check_choices("study", (config.study,), STUDIES)
     settings.check(config)
     study = importlib.import_module(f"experiments.ssm.{config.study}")
     lead = f"{study.ORIGIN} ANM's solver is {config.solver}."
     sections = functools.partial(study.sections, config)
-    run_study(Study(study.plan(config), study.DATA, lead, sections), config, workdir)
+    return run_study(Study(study.plan(config), study.DATA, lead, sections), config, workdir)

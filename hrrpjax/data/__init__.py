@@ -1,16 +1,29 @@
 """Sets of profiles, their splits and few-shot episodes."""
 
 from hrrpjax.data.archives import opening_archive, write_archive
-from hrrpjax.data.files import reading, replacing
-from hrrpjax.data.profile_set import ProfileSet
+from hrrpjax.data.files import MAX_BYTES, check_size, reading, replacing
+from hrrpjax.data.npy import read_npy, read_npz
+from hrrpjax.data.profile_set import DOMAINS, FACTS, ProfileSet
+from hrrpjax.data.sets import Bursts, as_bursts, check_magnitudes, concatenate, number_classes
 from hrrpjax.data.splits import Partition, Split, draw_episode, split_groups, stratified_split
 
 __all__ = [
+    "DOMAINS",
+    "FACTS",
+    "MAX_BYTES",
+    "Bursts",
     "Partition",
     "ProfileSet",
     "Split",
+    "as_bursts",
+    "check_magnitudes",
+    "check_size",
+    "concatenate",
     "draw_episode",
+    "number_classes",
     "opening_archive",
+    "read_npy",
+    "read_npz",
     "reading",
     "replacing",
     "split_groups",

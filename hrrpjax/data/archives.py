@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hrrpjax.data.files import reading, replacing
+from hrrpjax.data.npy import read_npz
 
 
 def write_archive(
@@ -26,10 +27,9 @@ def opening_archive(
 ) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """The settings and arrays of `write_archive`. A fault in them is named as by `reading`."""
     with reading(f"cannot open {path} as a {kind}"):
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if kind not in archive:
-                raise ValueError("it holds something else")
-            arrays = dict(archive)
+        arrays = read_npz(Path(path))
+        if kind not in arrays:
+            raise ValueError("it holds something else")
         settings = json.loads(arrays.pop(kind).item())
         if (found := settings.pop("format_version")) > version:
             raise ValueError(f"its format {found} is newer than this hrrpjax: upgrade")

@@ -1,12 +1,16 @@
 """Range profiles and what is known about them."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-_COLUMNS = ("labels", "aspect_deg", "length_m", "width_m")
+FACTS = ("aspect_deg", "length_m", "width_m", "elevation_deg", "domain", "burst", "source")
+DOMAINS = ("measured", "simulated")
+
+_COLUMNS = ("labels", *FACTS)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -21,6 +25,10 @@ class ProfileSet:
         range_spacing_m: the distance between neighbouring cells.
         length_m: `(rows,)`, the target's overall length.
         width_m: `(rows,)`, its overall width.
+        elevation_deg: `(rows,)`, the radar's elevation as seen from the target.
+        domain: `(rows,)`, `measured` or `simulated`.
+        burst: `(rows,)` integers. Neighbouring rows with one number are successive pulses.
+        source: `(rows,)`, each row's file within the folder that was read.
 
     >>> data = ProfileSet(np.eye(3), np.array([0, 1, 1]), ("tank", "truck"))
     >>> len(data.take(data.labels == 1))
@@ -34,6 +42,10 @@ class ProfileSet:
     range_spacing_m: float | None = None
     length_m: np.ndarray | None = None
     width_m: np.ndarray | None = None
+    elevation_deg: np.ndarray | None = None
+    domain: np.ndarray | None = None
+    burst: np.ndarray | None = None
+    source: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         """Refuse fields that disagree, since JAX would clamp a bad index in silence."""
@@ -73,3 +85,27 @@ class ProfileSet:
         if self.labels is None or self.class_names is None:
             raise ValueError("these profiles have no labels")
         return self.labels, self.class_names
+
+    def row_names(self) -> np.ndarray:
+        """The name of each row's class, `(rows,)`."""
+        labels, names = self.labelled()
+        return np.array(names)[labels]
+
+    def with_classes(self, class_names: Sequence[str]) -> Self:
+        """The same rows, with labels that index `class_names`. Each row's class must be there.
+
+        >>> ProfileSet(np.eye(2), np.array([0, 1]), ("b", "c")).with_classes("abc").labels.tolist()
+        [1, 2]
+        """
+        labels, names = self.labelled()
+        numbers = {name: number for number, name in enumerate(class_names)}
+        moved = np.array([numbers.get(name, -1) for name in names])[labels]
+        if (moved < 0).any():
+            stranger = names[labels[moved.argmin()]]
+            raise ValueError(f"the class {stranger!r} is not among {list(class_names)}")
+        return dataclasses.replace(self, labels=moved, class_names=tuple(class_names))
+
+    def place(self, row: int) -> str:
+        """Words for a row, such as `profile 3 of 20`, by which a message points to it."""
+        origin = "" if self.source is None else f" ({self.source[row]})"
+        return f"profile {row + 1} of {len(self)}{origin}"

@@ -28,7 +28,7 @@ from hrrpjax.generative.evaluation import (
 from hrrpjax.generative.gan import Discriminator, Gan, Upsampler
 from hrrpjax.generative.generator import Generator, generate, sample
 from hrrpjax.generative.layers import Size
-from hrrpjax.generative.recipe import Fitted, check_recipe, fit
+from hrrpjax.generative.recipe import Fitted, check_recipe, fit, narrow_recipe
 from hrrpjax.generative.samplers import SAMPLERS, Sampler, reverse_process
 from hrrpjax.generative.storage import load_generator, save_generator
 
@@ -63,6 +63,7 @@ __all__ = [
     "load_generator",
     "lrp_correlation",
     "mean_profiles",
+    "narrow_recipe",
     "nearest_profiles",
     "reference",
     "reverse_process",

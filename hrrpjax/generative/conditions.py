@@ -52,8 +52,7 @@ def conditions_of(data: ProfileSet, used: Sequence[str]) -> dict[str, np.ndarray
     """The conditions `used` of each row of `data`, as `sample` takes them."""
     given = {name: getattr(data, name) for name in used if name != "class_name"}
     if "class_name" in used:
-        labels, names = data.labelled()
-        given["class_name"] = np.array(names)[labels]
+        given["class_name"] = data.row_names()
     return given
 
 

@@ -48,6 +48,20 @@ class _Batches(struct.PyTreeNode):
         return self.profiles[rows], encode(self.encoding, given)
 
 
+def narrow_recipe(model: str, by_class: bool = False) -> Diffusion | Gan:
+    """A `ddpm` or a `gan` that trains in minutes on two cores.
+
+    The usual one suits long profiles with sizes as conditions. With `by_class`, most weights go to
+    the conditions' embedding, for few rows of classes that each have their own pattern.
+    """
+    size = Size((32, 48), 1, 192, 4) if by_class else Size((24, 32, 40, 48), 1, 64, 4)
+    recipes: dict[str, Diffusion | Gan] = {
+        "ddpm": Diffusion(size, steps=12_000 if by_class else 8000, learning_rate=6e-3),
+        "gan": Gan(size, Size((8, 16, 24), 1, 32, 4), steps=3000, learning_rate=3e-3),
+    }
+    return recipes[model].replace(batch_size=64, aspect_jitter_deg=float(by_class))
+
+
 def fit(
     key: jax.Array,
     data: ProfileSet,

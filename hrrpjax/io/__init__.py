@@ -1,25 +1,21 @@
-"""Files of range profiles, one reader per format."""
+"""Files of range profiles: one reader per format, all behind `load`."""
 
-from pathlib import Path
-
-from hrrpjax.data import ProfileSet, reading
+from hrrpjax.io.formats import format_of
 from hrrpjax.io.gotcha import read_gotcha
+from hrrpjax.io.loading import load
 from hrrpjax.io.mstar import read_mstar
-from hrrpjax.io.npz import read_npz
+from hrrpjax.io.options import Options
 from hrrpjax.io.sample import read_sample
+from hrrpjax.io.saving import SAVED_SUFFIXES, save, write_csv
 
-__all__ = ["load", "read_gotcha", "read_mstar", "read_sample"]
-
-
-def load(path: Path | str) -> ProfileSet:
-    """Read a `.npz` file of profiles. Values are not rescaled, and no code in the file is run.
-
-    Raises:
-        FileNotFoundError: there is no such file.
-        ValueError: it cannot be read. The message names the file and the cause.
-    """
-    path = Path(path)
-    if path.suffix.lower() != ".npz":
-        raise ValueError(f"{path}: only .npz files can be read")
-    with reading(path):
-        return read_npz(path)
+__all__ = [
+    "SAVED_SUFFIXES",
+    "Options",
+    "format_of",
+    "load",
+    "read_gotcha",
+    "read_mstar",
+    "read_sample",
+    "save",
+    "write_csv",
+]

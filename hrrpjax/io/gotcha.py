@@ -2,18 +2,31 @@
 
 from pathlib import Path
 
-from scipy.io import loadmat
+import numpy as np
 
-from hrrpjax.data import reading
-from hrrpjax.signal import Band, Pulses
+from hrrpjax.data import ProfileSet, reading
+from hrrpjax.io.arrays import read_variables
+from hrrpjax.io.sweeps import as_pulses, from_pulses
+from hrrpjax.io.variables import Variables
+from hrrpjax.signal import Pulses
+
+FIELDS = {"data/fp", "data/freq"}
+NAME_START = "data_3dsar"  # its files are degrees of azimuth, not classes
 
 
 def read_gotcha(path: Path | str) -> Pulses:
     """Read the pulses of one file, with the scene's centre at range 0."""
-    with Path(path).open("rb") as file, reading(path):
-        data = loadmat(file, simplify_cells=True)["data"]
-        frequencies_hz = data["freq"].astype(float)
-        samples = len(frequencies_hz)
-        step_hz = float(frequencies_hz[-1] - frequencies_hz[0]) / (samples - 1)
-        band = Band(float(frequencies_hz[samples // 2]), step_hz * samples, samples)
-        return Pulses(data["fp"].reshape(samples, -1).T, band)
+    with reading(path):
+        return _pulses(read_variables(Path(path)))
+
+
+def from_gotcha(variables: Variables) -> ProfileSet:
+    """A complex profile for each pulse, with the antenna's azimuth and elevation."""
+    angles = {"aspect_deg": "data/th", "elevation_deg": "data/phi"}
+    known = {name: np.ravel(variables[key]) for name, key in angles.items() if key in variables}
+    return from_pulses(_pulses(variables), **known)
+
+
+def _pulses(variables: Variables) -> Pulses:
+    frequencies_hz = variables["data/freq"].ravel()
+    return as_pulses(variables["data/fp"].reshape(len(frequencies_hz), -1).T, frequencies_hz)

@@ -5,31 +5,38 @@ from pathlib import Path
 
 import numpy as np
 
-from hrrpjax.data import reading
+from hrrpjax.data import MAX_BYTES, check_size, reading
 from hrrpjax.signal import Chip
 
 
 def read_mstar(path: Path | str) -> Chip:
-    """Read a complex chip. Values are not rescaled."""
-    content = Path(path).read_bytes()
+    """Read a complex chip of any size. Values are not rescaled."""
     with reading(path):
-        text, ended, _ = content.partition(b"[EndofPhoenixHeader]")
-        if not ended:
-            raise ValueError("it has no Phoenix header, so it is not a raw MSTAR chip")
-        header = dict(re.findall(r"^(\w+)= *(.*?)\s*$", text.decode("latin-1"), re.MULTILINE))
-        rows, columns = int(header["NumberOfRows"]), int(header["NumberOfColumns"])
-        start = int(header["PhoenixHeaderLength"]) + int(header.get("native_header_length", 0))
-        if min(rows, columns) < 1 or len(content) != start + 8 * rows * columns:
-            raise ValueError(f"its {len(content)} bytes do not fit a chip of {rows} by {columns}")
-        if (side := header["RadarPosition"]) != "bottom":
-            raise ValueError(f"the radar is at the {side}, and only the bottom is known")
-        magnitudes, phases = np.frombuffer(content, ">f4", offset=start).reshape(2, rows, columns)
-        return Chip(
-            (magnitudes * np.exp(1j * phases))[::-1].T,
-            float(header["RangePixelSpacing"]),
-            1e9 * float(header["CenterFrequency"].removesuffix("GHz")),
-            1e9 * float(header["Bandwidth"].removesuffix("GHz")),
-            -float(header["RangeWeighting"].removesuffix("dB_Taylor")),
-            header["TargetType"],
-            float(header["TargetAz"]),
-        )
+        return parse_mstar(Path(path), MAX_BYTES)
+
+
+def parse_mstar(path: Path, max_bytes: float) -> Chip:
+    """`read_mstar`, with errors that do not name the file."""
+    check_size(path.stat().st_size, max_bytes)
+    content = path.read_bytes()
+    text, ended, _ = content.partition(b"[EndofPhoenixHeader]")
+    if not ended:
+        raise ValueError("it has no Phoenix header, so it is not a raw MSTAR chip")
+    header = dict(re.findall(r"^(\w+)= *(.*?)\s*$", text.decode("latin-1"), re.MULTILINE))
+    rows, columns = int(header["NumberOfRows"]), int(header["NumberOfColumns"])
+    start = int(header["PhoenixHeaderLength"]) + int(header.get("native_header_length", 0))
+    if min(rows, columns) < 1 or len(content) != start + 8 * rows * columns:
+        raise ValueError(f"its {len(content)} bytes do not fit a chip of {rows} by {columns}")
+    if (side := header["RadarPosition"]) != "bottom":
+        raise ValueError(f"the radar is at the {side}, and only the bottom is known")
+    magnitudes, phases = np.frombuffer(content, ">f4", offset=start).reshape(2, rows, columns)
+    return Chip(
+        (magnitudes * np.exp(1j * phases))[::-1].T,
+        float(header["RangePixelSpacing"]),
+        1e9 * float(header["CenterFrequency"].removesuffix("GHz")),
+        1e9 * float(header["Bandwidth"].removesuffix("GHz")),
+        -float(header["RangeWeighting"].removesuffix("dB_Taylor")),
+        header["TargetType"],
+        float(header["TargetAz"]),
+        float(header["MeasuredDepression"]) if "MeasuredDepression" in header else None,
+    )

@@ -1,23 +1,53 @@
-"""The complex chips of AFRL's SAMPLE data set, as MATLAB files."""
+"""AFRL's SAMPLE data set: its complex chips, and what its file names say."""
 
+import re
 from pathlib import Path
-
-from scipy.io import loadmat
+from typing import Any
 
 from hrrpjax.data import reading
+from hrrpjax.io.arrays import read_variables
+from hrrpjax.io.variables import Variables
 from hrrpjax.signal import Chip
+
+FIELDS = {"complex_img", "range_pixel_spacing"}
+
+_NAME = r"(.+?)_(real|synth)_\w+?_elevDeg_(\d+)_azCenter_(\d+)_(\d+)_serial_.*"
 
 
 def read_sample(path: Path | str) -> Chip:
     """Read a complex chip. In the file, columns are range and the radar is on the right."""
-    with Path(path).open("rb") as file, reading(path):
-        fields = loadmat(file, simplify_cells=True)
-        return Chip(
-            fields["complex_img"][:, ::-1],
-            float(fields["range_pixel_spacing"]),
-            float(fields["center_freq"]),
-            float(fields["bandwidth"]),
-            -float(fields["taylor_weights"]),
-            str(fields["target_name"]),
-            float(fields["azimuth"]),
-        )
+    with reading(path):
+        return as_chip(read_variables(Path(path)))
+
+
+def as_chip(variables: Variables) -> Chip:
+    """The chip among a file's variables."""
+    keys = (
+        "range_pixel_spacing",
+        "center_freq",
+        "bandwidth",
+        "taylor_weights",
+        "azimuth",
+        "elevation",
+    )
+    spacing_m, centre_hz, bandwidth_hz, level_db, *angles = (
+        float(variables[k].item()) for k in keys
+    )
+    image, name = variables["complex_img"][:, ::-1], str(variables["target_name"].item())
+    return Chip(image, spacing_m, centre_hz, bandwidth_hz, -level_db, name, *angles)
+
+
+def name_facts(path: Path) -> dict[str, Any]:
+    """The class, domain, elevation and azimuth in a file's name. Empty if it is not SAMPLE's.
+
+    >>> name_facts(Path("t72_synth_A_elevDeg_017_azCenter_021_77_serial_812.png"))
+    {'target': 't72', 'domain': 'simulated', 'elevation_deg': 17.0, 'aspect_deg': 21.77}
+    """
+    if not (found := re.fullmatch(_NAME, path.stem, re.IGNORECASE)):
+        return {}
+    return {
+        "target": found[1],
+        "domain": "measured" if found[2].lower() == "real" else "simulated",
+        "elevation_deg": float(found[3]),
+        "aspect_deg": float(f"{found[4]}.{found[5]}"),
+    }

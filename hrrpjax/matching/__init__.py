@@ -5,6 +5,7 @@ from hrrpjax.matching.correlation import profile_correlation, rms_profile
 from hrrpjax.matching.library import (
     Library,
     Match,
+    add_signatures,
     build_library,
     calibrate,
     extend_library,
@@ -13,7 +14,7 @@ from hrrpjax.matching.library import (
     match_signatures,
 )
 from hrrpjax.matching.motion import align_range, centre, move
-from hrrpjax.matching.scatterers import Scatterers, extract, locate, pool, solve
+from hrrpjax.matching.scatterers import Scatterers, extract, locate, pool, profile_scatterers, solve
 from hrrpjax.matching.score import (
     Errors,
     Points,
@@ -43,6 +44,7 @@ __all__ = [
     "Scatterers",
     "Scoring",
     "Signature",
+    "add_signatures",
     "align_range",
     "build_library",
     "calibrate",
@@ -62,6 +64,7 @@ __all__ = [
     "occluded_distance",
     "pool",
     "profile_correlation",
+    "profile_scatterers",
     "rejection_threshold",
     "rms_profile",
     "save_library",

@@ -19,11 +19,12 @@ class Library(NamedTuple):
         templates: their signatures, stacked.
         labels: `(templates,)`, indices into `class_names`.
         class_names: the types, in the order in which they were first given.
-        aspect_deg: `(templates,)`.
+        aspect_deg: `(templates,)`, NaN where it is not known.
         extraction: how the templates were made, and so how queries are.
         scoring: which score is used.
         errors: estimated from the templates.
         threshold: the least score of a known target, once `calibrate` has set it.
+        range_spacing_m: the size of the templates' cells, if it was given.
     """
 
     templates: Signature
@@ -34,6 +35,7 @@ class Library(NamedTuple):
     scoring: Scoring
     errors: Errors
     threshold: float | None = None
+    range_spacing_m: float | None = None
 
 
 class Match(NamedTuple):
@@ -77,17 +79,23 @@ def extend_library(
     So the errors are estimated anew, and the library has no threshold until it is calibrated again.
     """
     names, aspects = _describe(bursts, types, aspect_deg)
+    return add_signatures(library, signatures(bursts, library.extraction), names, aspects)
+
+
+def add_signatures(
+    library: Library, added: Signature, types: Sequence[str], aspect_deg: np.ndarray
+) -> Library:
+    """`extend_library` with stacked signatures that the library's extraction made."""
     shape = (library.templates.left.shape[2], library.templates.envelope.shape[1])
-    added = signatures(bursts, library.extraction)
     if (given := (added.left.shape[2], added.envelope.shape[1])) != shape:
         raise ValueError(f"the library's bursts are {shape} pulses by cells, and these are {given}")
     return from_signatures(
         jax.tree.map(lambda *parts: np.concatenate(parts), library.templates, added),
-        [*(library.class_names[label] for label in library.labels), *names],
-        np.concatenate([library.aspect_deg, aspects]),
+        [*(library.class_names[label] for label in library.labels), *types],
+        np.concatenate([library.aspect_deg, aspect_deg]),
         library.extraction,
         library.scoring,
-    )
+    )._replace(range_spacing_m=library.range_spacing_m)
 
 
 def from_signatures(

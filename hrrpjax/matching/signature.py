@@ -12,11 +12,10 @@ from jax.typing import ArrayLike
 
 from hrrpjax import sparse
 from hrrpjax.matching import motion
-from hrrpjax.matching.scatterers import SOLVERS, Scatterers, extract, pool
+from hrrpjax.matching.scatterers import MAX_CELLS, SOLVERS, Scatterers, extract, pool
 from hrrpjax.signal import to_spectrum, unit_length
 
 VECTORS = ("pooled", "separate", "pulse")
-MAX_CELLS = 2048
 MAX_CAPACITY = 128
 
 _SLOTS = 42  # of the solver, for each range vector

@@ -21,6 +21,7 @@ def save_library(path: Path | str, library: Library) -> None:
         "scoring": library.scoring._asdict(),
         "errors": library.errors._asdict(),
         "threshold": library.threshold,
+        "range_spacing_m": library.range_spacing_m,
     }
     arrays = {"labels": library.labels, "aspect_deg": library.aspect_deg}
     write_archive(path, "library", FORMAT_VERSION, settings, arrays | library.templates._asdict())
@@ -43,4 +44,5 @@ def load_library(path: Path | str) -> Library:
             Scoring(**settings["scoring"]),
             Errors(**settings["errors"]),
             settings["threshold"],
+            settings.get("range_spacing_m"),
         )

@@ -1,6 +1,7 @@
 """Figures. Each function returns a Matplotlib `Figure` and needs no display."""
 
 from hrrpjax.plots.generation import beside_real, histograms, projections
+from hrrpjax.plots.overview import overview
 from hrrpjax.plots.recognition import (
     aspect_range,
     confusion_matrices,
@@ -18,6 +19,7 @@ __all__ = [
     "curves",
     "embedding",
     "histograms",
+    "overview",
     "profile_bands",
     "projections",
     "scatterers",

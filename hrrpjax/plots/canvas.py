@@ -4,6 +4,8 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
+from hrrpjax.data import ProfileSet
+
 
 def grid(
     rows: int, columns: int, panel_inches: tuple[float, float], share: bool = False
@@ -11,6 +13,12 @@ def grid(
     """A figure of equal panels, and its axes `(rows, columns)`."""
     figure = Figure((columns * panel_inches[0], rows * panel_inches[1]), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share)
+
+
+def range_axis(data: ProfileSet) -> tuple[np.ndarray, str]:
+    """Each cell's range from the window's middle, and its unit."""
+    cells = np.arange(data.profiles.shape[1]) - data.profiles.shape[1] // 2
+    return (cells, "cells") if data.range_spacing_m is None else (cells * data.range_spacing_m, "m")
 
 
 def colour(index: int) -> tuple[float, float, float, float]:

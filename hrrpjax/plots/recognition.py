@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.manifold import TSNE
 
 from hrrpjax.data import ProfileSet
-from hrrpjax.plots.canvas import colour, grid, literal
+from hrrpjax.plots.canvas import colour, grid, literal, range_axis
 from hrrpjax.signal import unit_length
 
 
@@ -29,7 +29,7 @@ def aspect_range(
             magnitudes = np.abs(data.profiles[rows])
             relative = magnitudes / np.maximum(magnitudes.max(1, keepdims=True), 1e-30)
             levels_db = 20 * np.log10(np.maximum(relative, 10 ** (floor_db / 20)))
-            ranges, unit = _ranges(data)
+            ranges, unit = range_axis(data)
             mesh = axis.pcolormesh(ranges, data.aspect_deg[rows], levels_db, vmin=floor_db, vmax=0)
             lit = (levels_db > floor_db + 1).mean(0) > 0.05
             reach = max(reach, min(1.3 * np.abs(ranges[lit]).max(initial=0), ranges[-1]))
@@ -131,8 +131,3 @@ def embedding(
     axis.set(xticks=[], yticks=[])
     figure.legend(loc="outside right center")
     return figure
-
-
-def _ranges(data: ProfileSet) -> tuple[np.ndarray, str]:
-    cells = np.arange(data.profiles.shape[1]) - data.profiles.shape[1] // 2
-    return (cells, "cells") if data.range_spacing_m is None else (cells * data.range_spacing_m, "m")

@@ -4,12 +4,14 @@ from hrrpjax.signal.corruptions import add_pulses, occlude, random_gain, random_
 from hrrpjax.signal.geometry import (
     Span,
     align_centroid,
+    align_circular,
     aspect_distance_deg,
+    resample,
     target_span,
     unit_length,
 )
 from hrrpjax.signal.phase import phasor, ramp, sine
-from hrrpjax.signal.sar import Chip, Pulses, chip_to_pulses
+from hrrpjax.signal.sar import Chip, Pulses, chip_to_pulses, subaperture_profiles
 from hrrpjax.signal.spectrum import (
     SPEED_OF_LIGHT_M_S,
     Band,
@@ -17,23 +19,30 @@ from hrrpjax.signal.spectrum import (
     to_profile,
     to_spectrum,
 )
+from hrrpjax.signal.views import VIEWS, chip_profile, target_mask
 
 __all__ = [
     "SPEED_OF_LIGHT_M_S",
+    "VIEWS",
     "Band",
     "Chip",
     "Pulses",
     "Span",
     "add_pulses",
     "align_centroid",
+    "align_circular",
     "aspect_distance_deg",
+    "chip_profile",
     "chip_to_pulses",
     "occlude",
     "phasor",
     "ramp",
     "random_gain",
     "random_shift",
+    "resample",
     "sine",
+    "subaperture_profiles",
+    "target_mask",
     "target_span",
     "taylor_window",
     "to_profile",

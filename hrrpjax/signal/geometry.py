@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
 SPAN_BOX_CELLS = 11
@@ -63,6 +64,44 @@ def align_centroid(profile: ArrayLike) -> jax.Array:
     profile = jnp.asarray(profile)
     centroid = (jnp.abs(unit_length(profile)) ** 2 * jnp.arange(profile.size)).sum()
     return jnp.roll(profile, profile.size // 2 - jnp.round(centroid).astype(int))
+
+
+def align_circular(profile: ArrayLike) -> jax.Array:
+    """Roll one profile `(cells,)` by whole cells, its circular mean of power to `cells // 2`.
+
+    Every circular shift of a profile gives the same result, across the window's edge too. An even
+    floor of noise does not pull on this mean, as it does on the centroid.
+
+    >>> align_circular(jnp.array([2.0, 1, 0, 0, 0, 1])).tolist()
+    [0.0, 0.0, 1.0, 2.0, 1.0, 0.0]
+    """
+    profile = jnp.asarray(profile)
+    cells = profile.size
+    # From the peak, so that rounding falls alike wherever the target began.
+    profile = jnp.roll(profile, -jnp.abs(profile).argmax())
+    power, angles = jnp.abs(unit_length(profile)) ** 2, 2 * np.pi * np.arange(cells) / cells
+    mean = jnp.arctan2((power * np.sin(angles)).sum(), (power * np.cos(angles)).sum())
+    # A symmetric target's mean is a half cell, which must not round by the gain's last bit.
+    return jnp.roll(profile, cells // 2 - jnp.floor(mean * cells / (2 * np.pi) + 0.49).astype(int))
+
+
+@jax.jit(static_argnames="cells")
+def resample(profiles: ArrayLike, step: ArrayLike, cells: int) -> jax.Array:
+    """Magnitudes `(rows, n)` on `cells` new cells, each `step` old ones wide, about the middle.
+
+    Coarser cells average over the finer ones. Past the old window's ends lies each profile's
+    floor, its lower quartile.
+
+    >>> resample(jnp.array([[1.0, 1, 5, 1]]), 1.0, 6).round(3).tolist()
+    [[1.0, 1.0, 1.0, 5.0, 1.0, 1.0]]
+    """
+    profiles = jnp.asarray(profiles, float)
+    floor = jnp.quantile(profiles, 0.25, axis=1, keepdims=True)
+    scale = 1 / jnp.reshape(step, 1)
+    shift = cells // 2 + 0.5 - (profiles.shape[1] // 2 + 0.5) * scale
+    shape = (len(profiles), cells)
+    above = jax.image.scale_and_translate(profiles - floor, shape, (1,), scale, shift, "lanczos3")
+    return jax.nn.relu(floor + above)
 
 
 @jax.jit

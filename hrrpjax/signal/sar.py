@@ -1,10 +1,10 @@
-"""From a complex SAR chip back to the pulses that formed it."""
+"""From a complex SAR chip back to the pulses that formed it, and to parts of its aperture."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hrrpjax.signal.spectrum import SPEED_OF_LIGHT_M_S, Band, taylor_window
+from hrrpjax.signal.spectrum import SPEED_OF_LIGHT_M_S, Band, taylor_window, to_profile
 
 
 class Chip(NamedTuple):
@@ -18,6 +18,7 @@ class Chip(NamedTuple):
         sidelobe_db: the level of the Taylor window on both axes, as a positive number.
         target: the type, as the file names it.
         aspect_deg: the target's azimuth.
+        elevation_deg: the radar's elevation, if the file gives it.
     """
 
     image: np.ndarray
@@ -27,6 +28,7 @@ class Chip(NamedTuple):
     sidelobe_db: float
     target: str
     aspect_deg: float
+    elevation_deg: float | None = None
 
 
 class Pulses(NamedTuple):
@@ -57,3 +59,16 @@ def chip_to_pulses(chip: Chip, width: int = 64) -> Pulses:
     step_hz = SPEED_OF_LIGHT_M_S / (2 * chip.range_spacing_m * image.shape[1])
     band = Band(chip.centre_hz, step_hz * len(columns), len(columns))
     return Pulses(spectra[np.ix_(rows, columns)] / window, band)
+
+
+def subaperture_profiles(chip: Chip, looks: int = 8, width: int = 64) -> np.ndarray:
+    """Magnitudes `(looks, range)` on the chip's own cells, one for each part of its aperture.
+
+    Each is the RMS of a run of `chip_to_pulses`, compressed under the chip's window.
+    """
+    spectra, band = chip_to_pulses(chip, width)
+    if not 1 <= looks <= len(spectra):
+        raise ValueError(f"the chip has {len(spectra)} pulses, which cannot make {looks} looks")
+    window = taylor_window(band.samples, chip.sidelobe_db)
+    power = np.abs(np.asarray(to_profile(spectra * window, chip.image.shape[1]))) ** 2
+    return np.sqrt([run.mean(0) for run in np.array_split(power, looks)])

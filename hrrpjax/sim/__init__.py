@@ -1,7 +1,7 @@
 """A radar simulator: scattering centres, vehicles and ships made of them, and sensors."""
 
 from hrrpjax.sim.coastal import CoastalRadar, observe_ship, simulate_ships
-from hrrpjax.sim.coherent import WIDE_BAND, add_noise, bursts, hide, noise_for_snr
+from hrrpjax.sim.coherent import WIDE_BAND, add_noise, bursts, hide, noise_for_snr, simulate_bursts
 from hrrpjax.sim.domains import (
     FIELD_SENSOR,
     FIELD_VARIATION,
@@ -63,6 +63,7 @@ __all__ = [
     "receive",
     "ship",
     "simulate",
+    "simulate_bursts",
     "simulate_field",
     "simulate_ships",
     "solid",

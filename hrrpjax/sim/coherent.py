@@ -1,13 +1,16 @@
 """Coherent bursts of pulses, as scatterer matching takes them, and their faults."""
 
+from collections.abc import Mapping
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-from hrrpjax.signal import Band
+from hrrpjax.data import ProfileSet
+from hrrpjax.signal import Band, to_profile
 from hrrpjax.sim.physics import ROUGH_GROUND, echo
-from hrrpjax.sim.scatterers import Target
+from hrrpjax.sim.scatterers import Target, pad_alike
 
 WIDE_BAND = Band(10e9, 1e9, 128)
 
@@ -37,6 +40,27 @@ def bursts(
         aspects_deg.ravel(),
     )
     return jnp.reshape(spectra, (*aspects_deg.shape, band.samples))
+
+
+def simulate_bursts(
+    key: jax.Array,
+    targets: Mapping[str, Target],
+    aspects_deg: ArrayLike,
+    pulses: int = 10,
+    snr_db: float = 20.0,
+) -> ProfileSet:
+    """Complex profiles in `WIDE_BAND`: for each target and aspect, a burst over 1° of turn."""
+    aspects = np.atleast_1d(np.asarray(aspects_deg, np.float32))
+    echoes = jnp.stack([bursts(x, aspects, 1.0, pulses) for x in pad_alike(targets).values()])
+    rows = np.arange(len(targets) * len(aspects) * pulses)
+    return ProfileSet(
+        np.asarray(to_profile(add_noise(key, echoes, snr_db))).reshape(len(rows), -1),
+        labels=rows // pulses // len(aspects),
+        class_names=tuple(targets),
+        aspect_deg=aspects[rows // pulses % len(aspects)],
+        range_spacing_m=WIDE_BAND.resolution_m,
+        burst=rows // pulses,
+    )
 
 
 @jax.jit

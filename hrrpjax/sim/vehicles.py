@@ -107,12 +107,14 @@ _CATALOGUE: dict[str, Callable[[Rng], Target]] = {
 def vehicle(name: str) -> Target:
     """The vehicle of that name in `MSTAR_CLASSES` or `SAMPLE_CLASSES`, the same at every call.
 
-    Case and punctuation are ignored, so the collections' own spellings work.
+    Case and punctuation are ignored, so the collections' own spellings work, as does the
+    `t72_tank` of a raw chip's header.
 
     >>> vehicle("zsu_23_4").position_m.shape == vehicle("ZSU23").position_m.shape
     True
     """
-    plain = re.sub(r"[^A-Z0-9]", "", name.upper()).replace("ZSU234", "ZSU23")
+    plain = re.sub(r"_(TANK|TRANSPORT|GUN|TRUCK|BULLDOZER)$|[^A-Z0-9]", "", name.upper())
+    plain = plain.replace("ZSU234", "ZSU23")
     if plain not in _CATALOGUE:
         raise ValueError(f"no vehicle is called {name!r}: choose from {', '.join(_CATALOGUE)}")
     return _CATALOGUE[plain](np.random.default_rng(zlib.crc32(plain.encode())))

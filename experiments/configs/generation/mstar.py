@@ -8,16 +8,12 @@ It needs `HRRPJAX_DATA`: see docs/data.md.
 from ml_collections import ConfigDict
 
 from experiments.generation.settings import base_config
-from hrrpjax.generative import Size
 
 
 def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
-    config = base_config("Generating measured vehicles", "mstar", ("ddpm", "gan"))
+    config = base_config("Generating measured vehicles", "mstar", ("ddpm", "gan"), by_class=True)
     config.train_share = 0.85
-    # The rows are few and each class has its own pattern, so most weights go to the embedding.
-    for model, steps in (("ddpm", 12_000), ("gan", 3000)):
-        config[model].update({"steps": steps, "aspect_jitter_deg": 1.0})
-        config[model].size = Size((32, 48), 1, 192, 4)._asdict()
+    for model in config.models:
         config.budgets.paper[model].update({"steps": 6000, "aspect_jitter_deg": 1.0})
     return config

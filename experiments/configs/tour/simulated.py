@@ -1,0 +1,33 @@
+"""All three systems on the built-in simulator, in one report. It needs no data.
+
+python -m experiments.run --config=tour/simulated --workdir=runs/tour
+"""
+
+from ml_collections import ConfigDict
+
+from experiments.configs.crofnet import demo
+from experiments.configs.generation import conditioning
+from experiments.configs.ssm import extraction, snr_sweep
+
+
+def get_config() -> ConfigDict:
+    """The experiment at the `cpu` budget."""
+    config = ConfigDict({"task": "tour", "title": "A tour of hrrpjax", "budget": "cpu"})
+    config.crofnet = demo.get_config()
+    config.crofnet.update({"shots": (1, 5), "repeats": 0})
+    config.extraction = extraction.get_config()
+    config.extraction.update({"trials": 30, "oversamplings": (1,)})
+    config.matching = snr_sweep.get_config()
+    config.matching.update({"cpis": (10,), "snrs_db": (0.0, 10.0, 20.0), "trials": 40})
+    config.matching.methods = ("ssm-anm", "ssm-omp", "correlation")
+    config.generation = conditioning.get_config()
+    config.generation.update({"conditionings": ("both",), "queries": 500})
+    config.generation.ships.update({"count": 200, "training_rows": 30, "held_out_rows": 360})
+    config.generation.ddpm.steps, config.generation.gan.steps = 3000, 1000
+
+    config.budgets = {"smoke": {}, "paper": {}}
+    for name in ("crofnet", "extraction", "matching", "generation"):
+        for budget, changes in config[name].budgets.items():
+            config.budgets[budget][name] = {**changes.to_dict(), "budget": budget}
+        del config[name]["budgets"]
+    return config

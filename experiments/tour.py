@@ -1,0 +1,50 @@
+"""Several configs in turn, with one report of their main sections."""
+
+from pathlib import Path
+
+from ml_collections import ConfigDict
+
+from experiments import tasks
+from experiments import workdir as folder
+from experiments.report import Outcome, Section, budget_note, write_report
+
+# For each stop, what it shows and how the titles of its chosen sections begin.
+STOPS = {
+    "crofnet": (
+        "CROF-Net recognises vehicles from a few profiles, helped by simulated ones.",
+        ("Scores", "Gain or loss", "Confusion"),
+    ),
+    "extraction": (
+        "SSM-ANM first finds a target's scatterers, off the grid.",
+        ("Range error", "Its scatterers"),
+    ),
+    "matching": (
+        "SSM-ANM then matches those scatterers against a library of templates.",
+        ("Accuracy against", "CPI"),
+    ),
+    "generation": (
+        "A DDPM and a GAN draw the profiles of unseen ships from their size and aspect.",
+        ("The paper's scores", "What those", "Generated beside", "LRP"),
+    ),
+}
+
+
+def run(config: ConfigDict, workdir: Path) -> Outcome:
+    """Run each stop in a folder of its own, which also keeps its whole report."""
+    records, sections = [], []
+    with folder.claim(workdir, config.to_dict()):
+        for number, (name, (about, chosen)) in enumerate(STOPS.items(), 1):
+            stop = config[name]
+            print(f"{number} of {len(STOPS)}: {stop.title}", flush=True)
+            found = tasks.run(stop, workdir / name)
+            records += [{"stop": name, **record} for record in found.records]
+            text = f"{about} {found.lead} All of it is in {name}/report.html, beside this page."
+            sections.append(Section(f"{number}. {stop.title}", text, is_part=True))
+            sections += [section for section in found.sections if section.title.startswith(chosen)]
+        folder.write_results(workdir, config.to_dict(), records)
+        lead = (
+            "All three systems on the built-in simulator, each cut down to take minutes. No figure "
+            f"here is from measured data. {budget_note(config.budget)}"
+        )
+        write_report(workdir / "report.html", config.title, lead, sections)
+    return Outcome(records, lead, sections)

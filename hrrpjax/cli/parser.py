@@ -1,0 +1,307 @@
+"""The commands, their options and their help."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from hrrpjax import __version__
+
+MOST_ROWS = 1_000_000  # that one command may simulate or sample
+
+_EXAMPLES = (
+    "hrrpjax inspect train.csv",
+    "hrrpjax fit train.csv --out model.hrrp",
+    "hrrpjax predict model.hrrp new.csv --out labels.csv",
+    "hrrpjax fit --help",
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help\n")
+
+
+Command = Callable[..., argparse.ArgumentParser]
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Its result's `run` is the `module.function` of this package that does the command."""
+    about = "Read, recognise, match and generate radar range profiles."
+    parser = _Parser("hrrpjax", **_help(about, _EXAMPLES))
+    parser.add_argument("--version", action="version", version=f"hrrpjax {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, run: str, about: str, *examples: str) -> argparse.ArgumentParser:
+        examples = tuple(f"hrrpjax {name} {example}" for example in examples)
+        own = commands.add_parser(name, help=about.partition("\n")[0], **_help(about, examples))
+        own.set_defaults(run=run)
+        return own
+
+    for add in (_add_looking, _add_recognition, _add_matching, _add_generation):
+        add(command)
+    return parser
+
+
+def _add_looking(command: Command) -> None:
+    own = command(
+        "inspect",
+        "looking.inspect",
+        "Say what a file or a folder holds, and plot it.",
+        "chips/17deg",
+        "data.mat --variable hrrp --axis columns --scale db --out data.png",
+    )
+    _add_input(own, "FILE")
+    _add_out(own, "PLOT", "a .png, .pdf or .svg file (default: NAME.inspect.png)", required=False)
+
+    own = command(
+        "convert",
+        "looking.convert",
+        "Save what was read as one plain file, which then needs no options.",
+        "chips/17deg --aspect-table azimuths.csv --out target_17deg.npz",
+    )
+    _add_input(own, "FILE")
+    _add_out(own, "FILE", "a .npz or .csv file")
+
+
+def _add_recognition(command: Command) -> None:
+    own = command(
+        "fit",
+        "recognising.fit",
+        "Train a recogniser on labelled profiles.\nThey need not be aligned or scaled.",
+        "train.csv --out model.hrrp",
+        "shots/ --simulated simulated.npz --out model.hrrp",
+    )
+    _add_input(own, "TRAIN")
+    _add_out(own, "MODEL", "the model's file")
+    own.add_argument("--simulated", type=_path, metavar="FILE", help="profiles of the same classes")
+    own.add_argument("--simulated-scale", metavar="SCALE", help="as --scale, for that file")
+    _add_training(own)
+
+    own = command(
+        "predict",
+        "recognising.predict",
+        "Label profiles: a row for each, in order, with a confidence.",
+        "model.hrrp new.csv --out labels.csv",
+        "model.hrrp other_radar.npy --range-spacing-m 0.15 --out labels.csv",
+    )
+    own.add_argument("model", type=_path, metavar="MODEL")
+    _add_input(own, "FILE", view="the model's")
+    _add_out(own, "CSV", "the labels")
+
+    own = command(
+        "evaluate",
+        "recognising.evaluate",
+        "Score a recogniser on labelled profiles.",
+        "model.hrrp test.csv --out confusion.png",
+    )
+    own.add_argument("model", type=_path, metavar="MODEL")
+    _add_input(own, "FILE", view="the model's")
+    _add_out(own, "PLOT", "a plot of the confusion matrix", required=False)
+
+    own = command(
+        "export",
+        "recognising.export",
+        "Write a recogniser as one file that predicts with JAX alone.\n"
+        "Use it as jax.export.deserialize(bytearray(content)).call(magnitudes).",
+        "model.hrrp --out model.jax",
+    )
+    own.add_argument("model", type=_path, metavar="MODEL")
+    _add_out(own, "FILE", "the program (default: MODEL.jax)", required=False)
+
+
+def _add_matching(command: Command) -> None:
+    own = command(
+        "scatterers",
+        "matching.scatterers",
+        "Find the scatterers of complex, unwindowed profiles, off the grid.",
+        "HB03787.015 --profile 26 --plot stems.png",
+        "boat.ffe --out scatterers.csv",
+    )
+    _add_input(own, "FILE", view="pulses")
+    _add_out(own, "CSV", "a row for each scatterer (default: print them)", required=False)
+    own.add_argument("--plot", type=_path, help="a plot of the first profile that is solved")
+    own.add_argument("--profile", type=_within(1), metavar="N", help="only this one, from 1")
+    own.add_argument(
+        "--most", type=_within(1, 128), default=32, metavar="N", help="in a profile (32)"
+    )
+    own.add_argument(
+        "--dynamic-range-db",
+        type=_within(1.0, 80.0),
+        default=30.0,
+        metavar="DB",
+        help="how far under a profile's peak to look, if the noise allows (30)",
+    )
+
+    own = command(
+        "library",
+        "matching.library",
+        "Build a template library from labelled bursts of complex profiles.",
+        "templates.npz --out vehicles.library",
+        "truck.mat --pulses 10 --class-name truck --extend vehicles.library --out more.library",
+    )
+    _add_input(own, "FILE", view="pulses")
+    _add_out(own, "LIBRARY", "the library's file")
+    own.add_argument("--pulses", type=_within(2, 1024), metavar="N", help="rows in each burst")
+    own.add_argument("--class-name", metavar="NAME", help="the class of all of the file")
+    own.add_argument("--extend", type=_path, metavar="LIBRARY", help="add to these templates")
+
+    own = command(
+        "match",
+        "matching.match",
+        "Match each burst against a template library.",
+        "vehicles.library queries.npz --out matches.csv",
+    )
+    own.add_argument("library", type=_path, metavar="LIBRARY")
+    _add_input(own, "FILE", view="pulses")
+    _add_out(own, "CSV", "a row for each burst (default: print them)", required=False)
+
+
+def _add_generation(command: Command) -> None:
+    own = command(
+        "fit-generator",
+        "generating.fit",
+        "Train a generator of profiles.\nThey should be aligned in range.",
+        "ships.npz --out ships.generator",
+        "train.csv --model gan --conditions class_name --out gan.generator",
+    )
+    _add_input(own, "TRAIN")
+    _add_out(own, "GENERATOR", "the generator's file")
+    own.add_argument("--model", choices=("ddpm", "gan"), default="ddpm", help="(default: ddpm)")
+    own.add_argument(
+        "--conditions",
+        nargs="*",
+        metavar="NAME",
+        choices=("aspect_deg", "length_m", "width_m", "class_name"),
+        help="of %(choices)s (default: aspect and size as far as known, and class if size is not)",
+    )
+    _add_training(own)
+
+    own = command(
+        "sample",
+        "generating.sample",
+        "Draw profiles from a generator.",
+        "ships.generator --length-m 120 --width-m 20 --count 360 --out drawn.npz",
+    )
+    own.add_argument("generator", type=_path, metavar="GENERATOR")
+    _add_drawing(own)
+    own.add_argument("--length-m", type=float, metavar="M")
+    own.add_argument("--width-m", type=float, metavar="M")
+
+    own = command(
+        "simulate",
+        "simulating.simulate",
+        "Simulate labelled profiles of vehicles or ships, or complex bursts for matching.",
+        "--classes T72 BMP2 M35 --out simulated.npz",
+        "--classes T72 BMP2 M35 --field --count 10 --out shots.csv",
+        "ships --ships 100 --count 40 --out ships.npz",
+        "bursts --classes T72 BMP2 --aspects-deg 0 90 --count 90 --out templates.npz",
+    )
+    kinds = ("vehicles", "ships", "bursts")
+    own.add_argument("kind", nargs="?", choices=kinds, default=kinds[0], help="(default: vehicles)")
+    _add_drawing(own)
+    own.add_argument(
+        "--field",
+        action="store_true",
+        default=None,
+        help="vehicles off their models, by another radar",
+    )
+    own.add_argument("--ships", type=_within(1, 10_000), metavar="N", help="in the fleet (20)")
+    own.add_argument(
+        "--pulses", type=_within(2, 1024), metavar="N", help="in a burst of 1 degree (10)"
+    )
+    own.add_argument("--snr-db", type=_within(-50.0, 150.0), metavar="DB", help="of a burst (20)")
+
+
+def _add_input(parser: argparse.ArgumentParser, name: str, view: str = "target") -> None:
+    """The file, and the fields of `io.Options`."""
+    parser.add_argument("file", type=_path, metavar=name, help="a file or a folder of profiles")
+    add = parser.add_argument_group(f"how to read {name}, where it does not say").add_argument
+    add("--variable", metavar="NAME", help="the array that holds the profiles")
+    add("--axis", metavar="rows|columns", help="which way the profiles lie")
+    add(
+        "--label-column",
+        type=_column,
+        metavar="COLUMN",
+        help="a name, first, last, none, a number from 0, or one-hot columns such as 0:10",
+    )
+    add("--cell-columns", type=_span, metavar="FIRST:STOP", help="the range cells, such as 2:130")
+    add("--label-file", type=_path, metavar="FILE", help="a label for each profile")
+    add("--scale", metavar="amplitude|power|db", help="what the values are")
+    add("--range-spacing-m", type=float, metavar="M", help="the size of a cell")
+    add("--view", help=f"of a chip: target, strip, clutter, subapertures, pulses (default: {view})")
+    add("--domain", metavar="measured|simulated", help="keep only such rows, as of SAMPLE")
+    add(
+        "--aspect-table",
+        type=_path,
+        metavar="CSV",
+        help="columns file and aspect_deg, for a folder",
+    )
+    add("--max-bytes", type=_within(1.0), metavar="N", help="the most data to read (2 GiB)")
+
+
+def _add_out(parser: argparse.ArgumentParser, name: str, about: str, required: bool = True) -> None:
+    parser.add_argument("--out", type=_path, metavar=name, help=about, required=required)
+
+
+def _add_training(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--steps", type=_within(1, 10**8), metavar="N", help="updates to make")
+    _add_seed(parser)
+
+
+def _add_drawing(parser: argparse.ArgumentParser) -> None:
+    _add_out(parser, "FILE", "a .npz or .csv file")
+    parser.add_argument("--classes", nargs="+", metavar="NAME", help="(default: all)")
+    parser.add_argument(
+        "--count", type=_within(1, MOST_ROWS), default=100, metavar="N", help="of each class (100)"
+    )
+    parser.add_argument(
+        "--aspects-deg",
+        nargs="+",
+        type=_within(-720.0, 720.0),
+        metavar="DEG",
+        help="one aspect, or two to spread them between (0 360)",
+    )
+    _add_seed(parser)
+
+
+def _add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=_within(0, 2**31 - 1), default=0, metavar="N", help="(default: 0)"
+    )
+
+
+def _help(about: str, examples: tuple[str, ...]) -> dict[str, Any]:
+    return {
+        "description": about,
+        "epilog": "\n  ".join(["examples:", *examples]),
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _within(least: float, most: float = math.inf) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not least <= (value := type(least)(text)) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not from {least:,} to {most:,}")
+        return value
+
+    return number
+
+
+def _span(text: str) -> range:
+    if not (found := re.fullmatch(r"(-?\d+):(-?\d+)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not two column numbers, such as 2:130")
+    return range(int(found[1]), int(found[2]))
+
+
+def _column(text: str) -> str | int | range:
+    if re.fullmatch(r"-?\d+(:-?\d+)?", text):
+        return _span(text) if ":" in text else int(text)
+    return text

@@ -1,0 +1,107 @@
+"""`fit`, `predict`, `evaluate` and `export`."""
+
+import argparse
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from hrrpjax import io, metrics, recognition
+from hrrpjax.cli import files
+from hrrpjax.cli.terminal import print_table, progress_bar, say
+from hrrpjax.data import ProfileSet, replacing
+
+
+def fit(args: argparse.Namespace) -> None:
+    """Train a recogniser, and save it with how its file was read."""
+    files.check_output(args.out, args)
+    options = io.Options(view=args.view or "target", scale=args.scale)
+    if args.simulated and options.scale in ("power", "db") and not args.simulated_scale:
+        raise ValueError(
+            f"{args.simulated}: say whether it is in {args.scale} too, with `simulated_scale`"
+        )
+    data = files.read_input(args)
+    simulated = args.simulated and files.read(
+        args.simulated, view=options.view, scale=args.simulated_scale
+    )
+    recipe = args.steps and recognition.default_recipe(
+        len(data), data.profiles.shape[1], args.steps
+    )
+    with files.about(args.file), progress_bar(unit="step") as bar:
+
+        def show(steps: int, done: int) -> None:
+            bar.total = steps
+            bar.update(done - bar.n)
+
+        recogniser = recognition.fit(
+            jax.random.key(args.seed), data, simulated, recipe, progress=show
+        )
+    reading = {"view": options.view, "scale": options.scale or "", "ending": _ending(args.file)}
+    recognition.save_recogniser(args.out, recogniser.replace(reading=tuple(reading.items())))
+    say(f"wrote {args.out}")
+
+
+def predict(args: argparse.Namespace) -> None:
+    """Write a label and a confidence for each profile."""
+    files.check_output(args.out, args)
+    recogniser, data = _open(args)
+    with files.about(args.file):
+        found = recognition.predict(recogniser, data)
+    columns = {"label": found.names, "confidence": found.confidence.astype(float).round(4)}
+    io.write_csv(args.out, columns | ({} if data.source is None else {"source": data.source}))
+    say(f"wrote {args.out}")
+
+
+def evaluate(args: argparse.Namespace) -> None:
+    """Print the accuracy, in all and by class."""
+    files.check_output(args.out, args, files.PLOT_SUFFIXES)
+    recogniser, data = _open(args)
+    with files.about(args.file):
+        if data.domain is not None and len(set(data.domain)) > 1:
+            raise ValueError("it holds measured and simulated rows: choose with `domain`")
+        labels, names = data.with_classes(recogniser.class_names).labelled()
+        found = recognition.predict(recogniser, data)
+    counts = np.asarray(metrics.confusion_matrix(labels, found.probabilities.argmax(1), len(names)))
+    seen = np.flatnonzero(counts.sum(1))
+    print_table(
+        {
+            "class": [names[label] for label in seen],
+            "profiles": counts.sum(1)[seen],
+            "right": [f"{counts[label, label] / counts[label].sum():.1%}" for label in seen],
+        }
+    )
+    say(f"accuracy: {np.trace(counts) / len(data):.1%}")
+    say(f"mean confidence: {found.confidence.mean():.1%}")
+    if args.out is not None:
+        from hrrpjax import plots  # Matplotlib takes a second to import.
+
+        files.write_plot(args.out, plots.confusion_matrices({args.file.name: counts}, names))
+
+
+def export(args: argparse.Namespace) -> None:
+    """Write the recogniser as a JAX program."""
+    out = args.out or args.model.with_name(f"{args.model.name}.jax")
+    files.check_output(out, args)
+    recogniser = recognition.load_recogniser(args.model)
+    with replacing(out) as file:
+        file.write(recognition.export(recogniser))
+    say(f"wrote {out}, which takes float32 magnitudes (rows, {recogniser.window.cells})")
+
+
+def _open(args: argparse.Namespace) -> tuple[recognition.Recogniser, ProfileSet]:
+    """The model, and the file read as its training file was, unless that would be a guess."""
+    recogniser = recognition.load_recogniser(args.model)
+    reading = dict(recogniser.reading)
+    scale = reading.get("scale") or None
+    if scale in ("power", "db") and args.scale is None:
+        if reading["ending"] != _ending(args.file):
+            raise ValueError(
+                f"{args.file}: the model was fitted on {scale} values in another kind of file: "
+                "give the `scale` of this one"
+            )
+        say(f"reading with --scale {scale}, as in training")
+    return recogniser, files.read_input(args, view=reading.get("view", "target"), scale=scale)
+
+
+def _ending(path: Path) -> str:
+    return "/" if path.is_dir() else path.suffix.lower()

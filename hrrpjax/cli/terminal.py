@@ -1,0 +1,36 @@
+"""What commands show: text that stays text, tables and progress."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tqdm import tqdm
+
+
+def plain(text: object) -> str:
+    r"""One line, with control characters spelt out so that a terminal does not act on them.
+
+    >>> print(plain("tank\x1b[2J\n"))
+    tank\x1b[2J\n
+    """
+    return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in str(text))
+
+
+def say(text: str) -> None:
+    """Print a line that may hold a user's text."""
+    print(plain(text), flush=True)
+
+
+def print_table(columns: Mapping[str, Iterable[object]]) -> None:
+    """Print columns under their names."""
+    cells = [[name, *map(plain, values)] for name, values in columns.items()]
+    widths = [max(map(len, column)) for column in cells]
+    for row in zip(*cells, strict=True):
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def progress_bar(items: Iterable[Any] | None = None, **options: Any) -> tqdm:
+    """A live bar on a terminal, and a line now and then in a log file. Quick work shows none."""
+    interval_s = 0.5 if sys.stderr.isatty() else 30
+    timing = {"delay": interval_s, "mininterval": interval_s, "maxinterval": interval_s}
+    return tqdm(items, leave=False, smoothing=0, **timing, **options)

@@ -1,0 +1,99 @@
+"""Whole sets of profiles: numbering their classes, joining them, and cutting them into bursts."""
+
+import dataclasses
+import itertools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hrrpjax.data.profile_set import FACTS, ProfileSet
+
+
+class Bursts(NamedTuple):
+    """Runs of pulses `(bursts, pulses, cells)`, and the middle row of each with its facts."""
+
+    profiles: np.ndarray
+    middles: ProfileSet
+
+
+def number_classes(names: ArrayLike) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The `labels` and `class_names` of a name for each row. Whole numbers sort by value.
+
+    >>> number_classes(["10", "9", "10"])
+    (array([1, 0, 1]), ('9', '10'))
+    """
+    distinct, labels = np.unique(np.asarray(names, str), return_inverse=True)
+    is_numbered = all(re.fullmatch(r"-?[0-9]{1,18}", name) for name in distinct)
+    order = np.argsort(distinct.astype(int) if is_numbered else distinct, kind="stable")
+    return np.argsort(order)[labels], tuple(distinct[order].tolist())
+
+
+def concatenate(sets: Sequence[ProfileSet]) -> ProfileSet:
+    """The rows of all `sets`, in order, with whatever every one of them knows."""
+    spacings = [data.range_spacing_m for data in sets if data.range_spacing_m is not None]
+    if spacings and max(spacings) > 1.001 * min(spacings):
+        raise ValueError(f"the range spacings differ: {min(spacings):g} and {max(spacings):g} m")
+    columns = {name: [getattr(data, name) for data in sets] for name in ("profiles", *FACTS)}
+    known = {
+        name: np.concatenate(x) for name, x in columns.items() if all(c is not None for c in x)
+    }
+    if "burst" in known:
+        known["burst"] = np.cumsum(np.concatenate([_changes(x) for x in columns["burst"]])) - 1
+    spacing = spacings[0] if len(spacings) == len(sets) else None
+    joined = ProfileSet(range_spacing_m=spacing, **known)  # type: ignore[arg-type]
+    if any(data.labels is None for data in sets):
+        return joined
+    labels, names = number_classes(np.concatenate([data.row_names() for data in sets]))
+    joined = dataclasses.replace(joined, labels=labels, class_names=names)
+    is_shared = len({data.class_names for data in sets}) == 1
+    return joined.with_classes(sets[0].labelled()[1]) if is_shared else joined
+
+
+def as_bursts(data: ProfileSet, pulses: int | None = None) -> Bursts:
+    """Cut the rows into runs of `pulses`, none of which crosses a burst, a file or a class.
+
+    Rows that are left over are dropped. By default a run is as long as the set's shortest burst.
+
+    >>> as_bursts(ProfileSet(np.ones((25, 8), complex)), pulses=10).profiles.shape
+    (2, 10, 8)
+    """
+    if pulses is None and data.burst is None:
+        raise ValueError("it does not mark its bursts: give `pulses`, the rows in each")
+    marks = [x for x in (data.burst, data.source, data.labels) if x is not None]
+    changes = np.any([_changes(x) for x in (np.zeros(len(data)), *marks)], axis=0)
+    edges = [*np.flatnonzero(changes), len(data)]
+    shortest = int(np.diff(edges).min())
+    pulses = shortest if pulses is None else pulses
+    if not 2 <= pulses <= shortest:
+        raise ValueError(
+            f"a burst needs {max(2, pulses)} successive pulses of one target, and at "
+            f"{data.place(edges[np.diff(edges).argmin()])} there are {shortest}"
+        )
+    runs = [
+        np.arange(first, stop - pulses + 1, pulses) for first, stop in itertools.pairwise(edges)
+    ]
+    firsts = np.concatenate(runs)
+    return Bursts(
+        data.profiles[firsts[:, None] + np.arange(pulses)], data.take(firsts + pulses // 2)
+    )
+
+
+def check_magnitudes(data: ProfileSet) -> None:
+    """Refuse rows that have no shape to recognise: not finite, negative, or all zero."""
+    if not len(data):
+        raise ValueError("there are no profiles")
+    faults = {"holds NaN or infinity": ~np.isfinite(data.profiles).all(1)}
+    if np.isrealobj(data.profiles):
+        advice = "has negative values: set `scale` to db, or to amplitude for signed samples"
+        faults[advice] = (data.profiles < 0).any(1)
+    faults["is all zero"] = ~data.profiles.any(1)
+    for fault, rows in faults.items():
+        if rows.any():
+            raise ValueError(f"{data.place(int(rows.argmax()))} {fault}")
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    return np.append(True, values[1:] != values[:-1])

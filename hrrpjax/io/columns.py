@@ -1,0 +1,219 @@
+"""From a table to profiles: which way they lie, and which columns are cells, labels and facts."""
+
+import collections
+import dataclasses
+import re
+from typing import Any
+
+import numpy as np
+
+from hrrpjax.data import FACTS, ProfileSet, number_classes
+from hrrpjax.io import edges
+from hrrpjax.io.names import in_degrees, role, shorten, words
+from hrrpjax.io.options import Options
+from hrrpjax.io.table import Table, as_table, is_one_hot, is_ramp, is_whole
+
+_TEXT_FACTS = ("domain", "source")
+
+
+def from_table(table: Table, options: Options) -> ProfileSet:
+    """The profiles of a table, with the labels and facts that its other columns hold."""
+    if options.axis == "columns" or (options.axis is None and _lies_in_columns(table)):
+        return _from_columns(table, options)
+    roles, cells = _sort_columns(table)
+    if options.cell_columns is not None:
+        cells = _chosen(table, options.cell_columns, "cell_columns")
+    labels = _label_columns(table, roles, options.label_column)
+    cells = sorted(set(cells) - set(labels or ()))
+    if options.cell_columns is None:
+        if (
+            0 in cells
+            and options.label_column != "none"
+            and edges.numbers_rows(table.values, cells)
+        ):
+            cells.remove(0)
+        if labels is None and cells:
+            labels, cells = edges.find_labels(table.values, cells)
+        elif labels:
+            edges.check_cells(table.values, cells)
+    if not cells:
+        raise ValueError("it has no columns of numbers to serve as range cells")
+    _check_numbers(table, cells, allow_silence=options.scale == "db")
+    facts = {name: _fact(table, name, roles[name][0]) for name in FACTS if name in roles}
+    return ProfileSet(_cells(table, cells), **_labels(table, labels or []), **facts)
+
+
+def _lies_in_columns(table: Table) -> bool:
+    """They do beside a range axis, under repeated names or a row of labels, or if there is one."""
+    values, header = table.values, table.header
+    if values.shape[1] == 1 or (values.shape[1] == 2 and _has_range_axis(table)):
+        return True
+    if header is not None:
+        named = [name for name in header if name]
+        return _has_range_axis(table) or 2 * len(set(named)) <= len(named)
+    return _has_range_axis(table) or edges.has_label_row(values)
+
+
+def _has_range_axis(table: Table, is_expected: bool = False) -> bool:
+    first = table.values[:, 0]
+    if table.values.shape[1] < 2 or not is_ramp(first):
+        return False
+    if is_expected or table.values.shape[1] == 2:
+        return True
+    if table.header is not None:
+        return role(table.header[0]) == "range"
+    # Whole numbers count rows. Other steps could also be aspects, so they settle nothing.
+    if len(first) >= 8 and not is_whole(first).all() and not is_ramp(table.values[:, 1]):
+        raise ValueError(
+            "its first column rises in even steps, as range or aspect does: set `axis` to columns "
+            "if it is range, or set it to rows and give `cell_columns`"
+        )
+    return False
+
+
+def _from_columns(table: Table, options: Options) -> ProfileSet:
+    """Turn the table. Its header names the classes, if names repeat."""
+    body = table.values[-64:] if options.label_column is None else table.values[1:-1]
+    has_axis = _has_range_axis(table._replace(values=body), True)
+    first = int(has_axis and not (body.shape[1] > 2 and is_ramp(body[:, 1])))
+    if table.values.shape[1] == first + 1 and options.label_column is None:
+        options = dataclasses.replace(options, label_column="none")
+    turned = as_table(table.values[:, first:].T)._replace(
+        text=lambda row: _row_text(table, row)[first:],
+        place=lambda row, column: table.place(column, row + first),
+    )
+    names = [re.sub(r"\.\d+$", "", name) for name in (table.header or ())[first:]]  # pandas' tank.1
+    is_named = len(set(names)) < len(names) and all(names) and options.label_column is None
+    inner = dataclasses.replace(options, axis="rows")
+    data = from_table(
+        turned, dataclasses.replace(inner, label_column="none") if is_named else inner
+    )
+    if is_named:
+        labels, class_names = number_classes(names)
+        data = dataclasses.replace(data, labels=labels, class_names=class_names)
+    if first and table.header and words(table.header[0])[-1:] == ["m"]:
+        data = dataclasses.replace(data, range_spacing_m=float(np.diff(body[:, 0].real).mean()))
+    return data
+
+
+def _row_text(table: Table, row: int) -> np.ndarray:
+    if np.isnan(table.values[row]).all():
+        return np.array([table.text(column)[row] for column in range(table.values.shape[1])])
+    return as_table(table.values[row][:, None]).text(0)
+
+
+def _sort_columns(table: Table) -> tuple[dict[str | None, list[int]], list[int]]:
+    """The columns that are no cells, by their role or under `None`, and those that may be."""
+    columns, values = range(table.values.shape[1]), table.values
+    # A column of names may hold some numbers, as one of cells may hold some faults.
+    is_text = np.isnan(values).all(0)
+    for edge in {0, min(1, len(columns) - 1), len(columns) - 1}:
+        if np.isnan(values[:, edge]).any() and not is_text[edge]:
+            is_text[edge] = _is_names(table, edge)
+    if table.header is None:
+        inner = np.flatnonzero(~is_text)
+        cells = list(range(inner[0], inner[-1] + 1)) if inner.size else []
+        return {None: sorted(set(columns) - set(cells))}, cells
+    patterns = [
+        re.sub(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?", "#", name.lower()) for name in table.header
+    ]
+    usual, count = collections.Counter(patterns).most_common(1)[0]
+    is_numbered = "#" in usual and count > 1
+    roles: dict[str | None, list[int]] = {None: []}
+    cells = []
+    for column, name in enumerate(table.header):
+        meaning = None if role(name) == "profiles" or (not name and column) else role(name)
+        is_cell = patterns[column] == usual if is_numbered else meaning is None
+        if is_cell and not (is_text[column] and column in (0, 1, columns[-1])):
+            cells.append(column)
+        else:
+            roles.setdefault(None if is_cell else meaning, []).append(column)
+    return roles, cells
+
+
+def _is_names(table: Table, column: int) -> bool:
+    """Whether a column of text and numbers names things, as `2S1` and `130` do."""
+    numbers = table.values[:, column]
+    written = set(np.char.lower(table.text(column)[np.isnan(numbers)]).tolist())
+    return bool(is_whole(numbers[~np.isnan(numbers)]).all() and written - {"", "nan", "na", "n/a"})
+
+
+def _label_columns(
+    table: Table, roles: dict[str | None, list[int]], asked: str | int | range | None
+) -> list[int] | None:
+    """`None` if neither the user nor the names settle them."""
+    if asked is not None:
+        return [] if asked == "none" else _chosen(table, asked, "label_column")
+    named, others = roles.get("labels", []), roles[None]
+    for block in (sorted(named + others), named):
+        if len(block) > 1 and is_one_hot(table.values[:, block]):
+            return block
+    if not named:
+        named = [column for column in others if np.isnan(table.values[:, column]).any()]
+        if len(named) > 1:  # of which one may name the rows
+            named = [c for c in named if len(set(table.text(c))) < len(table.values)] or named
+    if not named and (whole := [c for c in others if is_whole(table.values[:, c]).all()]):
+        raise ValueError(
+            f"no column is called label, and {_names(table, whole)} could be the labels: name one "
+            "with `label_column`, or set it to none"
+        )
+    if len(named) > 1:
+        raise ValueError(f"{_names(table, named)} could each be the labels: set `label_column`")
+    return named or None
+
+
+def _chosen(table: Table, asked: str | int | range, option: str) -> list[int]:
+    width, names = table.values.shape[1], [name.lower() for name in table.header or ()]
+    if isinstance(asked, str):
+        found = {"first": 0, "last": -1} | {name: column for column, name in enumerate(names)}
+        if asked.lower() not in found:
+            raise ValueError(
+                f"`{option}` is {asked!r}, and the columns are {_names(table, range(width))}"
+            )
+        asked = found[asked.lower()]
+    wanted = asked if isinstance(asked, range) else range(asked, asked + 1)
+    if not wanted or not -width <= wanted[0] <= wanted[-1] < width:
+        raise ValueError(f"`{option}` lies outside its {width} columns, which count from 0")
+    return [column % width for column in wanted]
+
+
+def _names(table: Table, columns: list[int] | range) -> str:
+    return shorten(repr(table.header[c]) if table.header else f"column {c}" for c in columns)
+
+
+def _labels(table: Table, columns: list[int]) -> dict[str, Any]:
+    if not columns:
+        return {}
+    if len(columns) == 1:
+        written = table.text(columns[0])
+        if (missing := np.isin(written, ("", "nan", "NaN"))).any():
+            raise ValueError(f"{table.place(int(missing.argmax()), columns[0])}: no label is given")
+        return dict(zip(("labels", "class_names"), number_classes(written), strict=True))
+    block = table.values[:, columns]
+    if not is_one_hot(block):
+        raise ValueError(f"{_names(table, columns)} do not hold a single 1 in each row")
+    names = [table.header[column] for column in columns] if table.header else []
+    is_positional = [*map(str, columns)] == names
+    own = names if len(set(names)) == len(columns) and not is_positional else range(len(columns))
+    return {"labels": block.real.argmax(1), "class_names": tuple(map(str, own))}
+
+
+def _fact(table: Table, name: str, column: int) -> Any:
+    if name in _TEXT_FACTS:
+        return table.text(column)
+    _check_numbers(table, [column])
+    return in_degrees(table.header[column] if table.header else "", table.values[:, column].real)
+
+
+def _cells(table: Table, cells: list[int]) -> np.ndarray:
+    is_run = cells == list(range(cells[0], cells[-1] + 1))
+    return table.values[:, cells[0] : cells[-1] + 1] if is_run else table.values[:, cells]
+
+
+def _check_numbers(table: Table, columns: list[int], allow_silence: bool = False) -> None:
+    values = _cells(table, columns)
+    if (bad := ~(np.isfinite(values) | (allow_silence & (values == -np.inf)))).any():
+        row, index = map(int, np.unravel_index(bad.argmax(), bad.shape))
+        written = str(table.text(columns[index])[row])[:40]
+        cause = f"{written!r} is not a finite number" if written else "it is empty"
+        raise ValueError(f"{table.place(row, columns[index])}: {cause}")

@@ -1,0 +1,152 @@
+"""Delimited text, as spreadsheets, pandas, NumPy and MATLAB write it."""
+
+import csv
+import itertools
+import math
+import re
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hrrpjax.data import check_size
+from hrrpjax.io.names import role
+from hrrpjax.io.table import Table, as_text, is_ramp
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_SAMPLE_LINES = 30
+
+
+class _Dialect(NamedTuple):
+    separator: str
+    decimal: str = "."
+
+    def rows(self, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not blank, with its line's number."""
+        trimmed = (line.strip() for line in lines) if self.separator == " " else lines
+        reader = csv.reader(trimmed, delimiter=self.separator, skipinitialspace=True)
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield reader.line_num, cells
+
+    def number(self, cell: str) -> complex:
+        """NaN for what is no number. A point beside decimal commas could group thousands."""
+        if self.decimal == ",":
+            cell = "" if "." in cell else cell.replace(",", ".")
+        try:
+            return float(cell)
+        except ValueError:
+            if not re.search(r"\d ?[ij]\)?$", cell):
+                return math.nan
+        try:
+            return complex(cell.replace(" ", "").replace("i", "j"))
+        except ValueError:
+            return math.nan
+
+    def numbers(self, cells: list[str]) -> np.ndarray:
+        return np.array([self.number(cell) for cell in cells])
+
+    def count(self, cells: list[str]) -> int:
+        """How many cells are numbers, a written NaN among them."""
+        return int((~np.isnan(self.numbers(cells))).sum()) + [c.lower() for c in cells].count("nan")
+
+
+def read_rows(path: Path, max_bytes: float) -> list[list[str]]:
+    """The cells of a small table of text, with no blank rows."""
+    lines = _lines(path, max_bytes)
+    return [cells for _, cells in _dialect(lines).rows(lines)]
+
+
+def read_table(path: Path, max_bytes: float) -> Table:
+    """The numbers of a file, under its header if it has one. Titles and blank rows are skipped."""
+    lines = _lines(path, max_bytes)
+    dialect = _dialect(lines)
+    head = [cells for _, cells in itertools.islice(dialect.rows(lines), _SAMPLE_LINES)]
+    skipped = _rows_above_data(head, dialect)
+
+    def body() -> Iterator[tuple[int, list[str]]]:
+        return itertools.islice(dialect.rows(lines), skipped, None)
+
+    width = statistics.mode(len(cells) for cells in reversed(head[skipped:]))
+    rows, line_numbers, used = [], [], 0
+    for line, cells in body():
+        if len(cells) < width or any(cells[width:]):
+            raise ValueError(f"line {line} has {len(cells)} values, where the others have {width}")
+        rows.append(dialect.numbers(cells[:width]))
+        line_numbers.append(line)
+        used = max(used, _filled_width(cells))
+
+    def text(column: int) -> np.ndarray:
+        written = [cells[column] for _, cells in body()]
+        # NumPy writes the label 1 as 1.000e+00.
+        is_float = all(re.fullmatch(r"-?\d+[.,](0*|\d+[eE][-+]\d+)", cell) for cell in written)
+        return as_text(dialect.numbers(written)) if is_float else np.array(written)
+
+    return Table(
+        np.stack(rows)[:, :used],
+        text,
+        lambda row, column: f"line {line_numbers[row]}, value {column + 1}",
+        _header(head[skipped - 1], used) if skipped else None,
+    )
+
+
+def _lines(path: Path, max_bytes: float) -> list[str]:
+    check_size(path.stat().st_size, max_bytes)
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = file.readlines()
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text: save it as CSV UTF-8") from None
+    if not any(line.strip(" \t\n,;|") for line in lines):
+        raise ValueError("it is empty")
+    return lines
+
+
+def _dialect(lines: list[str]) -> _Dialect:
+    """The one under which the most of the last lines' text is numbers."""
+    filled = (line for line in reversed(lines) if line.strip(" \t\n,;|"))
+    sample = [*itertools.islice(filled, _SAMPLE_LINES)][::-1]
+
+    def digits_read(dialect: _Dialect) -> int:
+        cells = [cell for _, row in dialect.rows(sample) for cell in row[:200]]
+        return sum(sum(map(str.isdigit, cell)) for cell in cells if dialect.count([cell]))
+
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)] or [","]
+    best = max((_Dialect(mark, point) for mark in present for point in ".,"), key=digits_read)
+    # One column of decimal commas, unless the part before the comma counts the rows.
+    pairs = [re.fullmatch(r"(-?\d+)(,\d+([eE][-+]?\d+)?)?", line.strip()) for line in sample[2:]]
+    if len(pairs) > 2 and all(pairs) and not is_ramp(np.array([float(p[1]) for p in pairs if p])):
+        return _Dialect(";", ",")
+    return best
+
+
+def _rows_above_data(head: list[list[str]], dialect: _Dialect) -> int:
+    """Titles and headers are mostly words, or number their columns."""
+    usual = statistics.median_high(dialect.count(cells) for cells in head)
+    for index, cells in enumerate(head):
+        count = dialect.count(cells)
+        if count and (2 * count > usual or count == sum(map(bool, cells)) > 1):
+            ramps = [
+                is_ramp(numbers[~np.isnan(numbers)])
+                for numbers in map(dialect.numbers, head[index : index + 3])
+            ]
+            return index + (ramps[0] and not all(ramps))
+    raise ValueError("it holds no rows of numbers")
+
+
+def _header(cells: list[str], width: int) -> tuple[str, ...] | None:
+    """The row above the data, unless it is a title."""
+    cells = [
+        cell.lstrip("#%").strip() for cell in cells[cells[0] in ("#", "%") and len(cells) > width :]
+    ]
+    if len(cells) == width - 1 > 1:  # R leaves out the name of its row names
+        cells = ["", *cells]
+    is_fit = len(cells) >= width >= _filled_width(cells)
+    is_named = 2 * sum(map(bool, cells)) > width or any(role(cell) for cell in cells[1:] if cell)
+    return tuple(cells[:width]) if is_fit and is_named else None
+
+
+def _filled_width(cells: list[str]) -> int:
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
