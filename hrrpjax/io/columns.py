@@ -111,7 +111,8 @@ def _sort_columns(table: Table) -> tuple[dict[str | None, list[int]], list[int]]
         if np.isnan(values[:, edge]).any() and not is_text[edge]:
             is_text[edge] = _is_names(table, edge)
     if table.header is None:
-        inner = np.flatnonzero(~is_text)
+        is_numbered = len(columns) > 3 and is_text[1] and is_whole(values[:, 0]).all()
+        inner = np.flatnonzero(~is_text)[int(is_numbered) :]
         cells = list(range(inner[0], inner[-1] + 1)) if inner.size else []
         return {None: sorted(set(columns) - set(cells))}, cells
     patterns = [
@@ -133,9 +134,12 @@ def _sort_columns(table: Table) -> tuple[dict[str | None, list[int]], list[int]]
 
 def _is_names(table: Table, column: int) -> bool:
     """Whether a column of text and numbers names things, as `2S1` and `130` do."""
-    numbers = table.values[:, column]
-    written = set(np.char.lower(table.text(column)[np.isnan(numbers)]).tolist())
-    return bool(is_whole(numbers[~np.isnan(numbers)]).all() and written - {"", "nan", "na", "n/a"})
+    numbers, written = table.values[:, column], np.char.lower(table.text(column))
+    has_words = set(written[np.isnan(numbers)].tolist()) - {"", "nan", "na", "n/a", "#n/a"}
+    is_discrete = is_whole(numbers[~np.isnan(numbers)]).all() or 2 * len(set(written)) <= len(
+        written
+    )
+    return bool(has_words and is_discrete)
 
 
 def _label_columns(

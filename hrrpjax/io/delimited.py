@@ -54,9 +54,10 @@ class _Dialect(NamedTuple):
 
 
 def read_rows(path: Path, max_bytes: float) -> list[list[str]]:
-    """The cells of a small table of text, with no blank rows."""
+    """The cells of a table of names, in which a space separates nothing, with no blank rows."""
     lines = _lines(path, max_bytes)
-    return [cells for _, cells in _dialect(lines).rows(lines)]
+    separator = next((mark for mark in "\t;" if mark in lines[0]), ",")
+    return [cells[: _filled_width(cells)] for _, cells in _Dialect(separator).rows(lines)]
 
 
 def read_table(path: Path, max_bytes: float) -> Table:

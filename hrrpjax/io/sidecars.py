@@ -1,5 +1,6 @@
 """Labels and aspects that are kept in a file of their own."""
 
+import re
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -22,12 +23,12 @@ def read_labels(path: Path, max_bytes: float) -> np.ndarray:
         return variables[named[0]]
     rows = read_rows(path, max_bytes)
     has_header = role(rows[0][-1]) == "labels" and rows[0] not in rows[1:]
-    if len(rows[-1]) == 1:
+    if len(rows[-1]) == 1 and not re.fullmatch(r"[-+.e\d]+( +[-+.e\d]+)+", rows[-1][0]):
         written = np.array([row[0] for row in rows[has_header:]])
         is_float = all("." in x and x.strip("0123456789.e+-") == "" for x in written)
         return written.astype(float) if is_float else written
     if len(rows) == 1:
-        return np.array(rows[0])
+        return np.array(rows[0] if rows[0][1:] else rows[0][0].split())
     if len(rows[-1]) == 2 and has_header and role(rows[0][0]) == "index":
         return np.array([row[1] for row in rows[1:]])
     if not is_one_hot(values := read_table(path, max_bytes).values):

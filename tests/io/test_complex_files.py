@@ -30,7 +30,7 @@ def test_a_raw_chip_of_any_size_reads_back_and_a_cut_one_is_refused(
     path.write_bytes(content)
     chip = io.read_mstar(path)
     np.testing.assert_allclose(chip.image[:, 0], image[-1], atol=1e-5)  # the nearest row
-    assert chip[1:] == (0.2, 9.6e9, 591e6, 35, "tank", 12.5)
+    assert chip[1:] == (0.2, 9.6e9, 591e6, 35, "tank", 12.5, None)
     path.write_bytes(content[: int(cut * len(content))])
     with pytest.raises(ValueError, match=r"chip\.000: (it has no Phoenix|its \d+ bytes)"):
         io.read_mstar(path)

@@ -1,0 +1,201 @@
+import csv
+import dataclasses
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from PIL import Image
+
+import hrrpjax
+from hrrpjax import fewshot, generative, io, matching, recognition, signal
+from hrrpjax.cli import main
+from hrrpjax.cli.parser import build_parser
+
+NAMES = np.array(["007", "=2+2", "bateau, é\x1b[2J"])
+STORED = Path(__file__).parents[1]
+
+
+def run(line):
+    return main(shlex.split(line))
+
+
+def rows(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(STORED / "recognition/format_1/model.npz", "stored")
+
+
+def write_blocks(path, seed, in_db=False):
+    """Targets 3, 9 and 18 cells long."""
+    rng, labels = np.random.default_rng(seed), np.arange(24) % 3
+    blocks = (np.arange(48) < np.array([3, 9, 18])[labels, None]) + rng.uniform(0.01, 0.1, (24, 48))
+    profiles = np.array([np.roll(row, rng.integers(48)) for row in blocks])
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        values = 20 * np.log10(profiles) + 60 if in_db else profiles
+        csv.writer(file, delimiter=";").writerows(np.c_[values, NAMES[labels]])
+    return NAMES[labels].tolist()
+
+
+def test_help_imports_no_numerical_library():
+    code = "import sys; sys.modules.update(jax=None, numpy=None); import hrrpjax.cli as c; c.main()"
+    text = subprocess.run(
+        [sys.executable, "-c", code, "--help"], capture_output=True, text=True, check=True
+    )
+    assert "hrrpjax fit train.csv" in text.stdout
+
+
+def test_every_example_in_the_help_and_the_manual_parses():
+    parser = build_parser()
+    commands = parser._subparsers._group_actions[0].choices.values()
+    pages = [
+        path.read_text("utf-8")
+        for path in [STORED.parent / "README.md", *STORED.parent.glob("docs/*.md")]
+    ]
+    assert all("examples:\n  hrrpjax" in command.epilog for command in commands)
+    for text in pages + [command.epilog for command in commands]:
+        for line in re.findall(r"^(?:  |)hrrpjax ([a-z-]+ \S*[./-].*)$", text, re.MULTILINE):
+            args = parser.parse_args(shlex.split(line, comments=True))
+            assert "file" not in args or {f.name for f in dataclasses.fields(io.Options)} <= set(
+                vars(args)
+            )
+
+
+def test_from_a_table_to_labels_in_three_commands(monkeypatch, capsys):
+    tiny = fewshot.Conformer((4, 8, 8), 7, feed_forward=8)
+    recipe = fewshot.Recipe(tiny, epochs=0, min_steps=200, learning_rate=1e-2)
+    monkeypatch.setattr(recognition.fitting, "default_recipe", lambda *_: recipe)
+    write_blocks("train.csv", 0, in_db=True)
+    names = write_blocks("new.csv", 1, in_db=True)
+    assert run("inspect train.csv") == 0
+    assert Image.open("train.csv.inspect.png").format == "PNG"
+    assert run("fit train.csv --scale dB --out models/m") == 0
+    assert run("predict models/m new.csv --out labels.csv") == 0
+    assert [row["label"] for row in rows("labels.csv")] == [x.replace("=", "'=") for x in names]
+    assert all(1 / 3 < float(row["confidence"]) <= 1 for row in rows("labels.csv"))
+    assert run("evaluate models/m new.csv --out confusion.svg") == 0
+    printed = capsys.readouterr().out
+    assert "accuracy: 100.0%" in printed
+    assert "\x1b" not in printed
+
+    assert run("convert new.csv --scale db --out new.npz") == 0
+    assert run("predict models/m new.npz --out again.csv") == 1
+    assert "give the --scale of this one" in capsys.readouterr().err
+    assert run("predict models/m new.npz --scale amplitude --out again.csv") == 0
+    assert rows("again.csv") == rows("labels.csv")
+    assert run("export models/m") == 0
+    program = jax.export.deserialize(bytearray(Path("models/m.jax").read_bytes()))
+    assert program.in_avals[0].shape[1] == 48
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("fit one.csv --out old.csv", "one.csv: it holds only the class 'a'"),
+        ("fit bare.npy --out old.csv", "bare.npy: it has no labels.*--label-column"),
+        ("predict stored nan.csv --out old.csv", "nan.csv: line 2, value 3: 'NaN'"),
+        (
+            "predict stored one.csv --out old.csv",
+            "one.csv: its profiles have 4 cells.*--range-spacing-m",
+        ),
+        ("predict stored missing.csv --out old.csv", "missing.csv: No such file"),
+        ("predict one.csv one.csv --out old.csv", "cannot open one.csv as a recogniser"),
+        ("predict stored old.csv --out ./old.csv", "old.csv: it is an input"),
+        ("predict stored . --out old.csv", "old.csv: it would be read as data"),
+        ("fit one.csv --out old.csv/model", "cannot write in"),
+        ("fit one.csv --scale decibel --out m", "--scale is one of amplitude, power, db"),
+        ("evaluate stored one.csv", "the class 'a' is not among"),
+        ("match stored one.csv --out old.csv", "as a library: it holds something else"),
+        ("scatterers one.csv --out old.csv", "one.csv: its profiles are real"),
+        ("simulate --classes T99 --out old.csv", "no vehicle is called 'T99'"),
+        ("simulate --count 900000 --out old.csv", "over the limit of 1,000,000"),
+        ("simulate ships --field --out old.csv", "--field does not apply to ships"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_earlier_output_whole(capsys, line, cause):
+    Path("one.csv").write_text("a,0.1,0.2,0.7,0.3\na,0.3,0.9,0.2,0.1\n")
+    Path("nan.csv").write_text("a,0.1,0.2,0.7,0.3\nb,0.3,NaN,0.2,0.1\n")
+    Path("old.csv").write_text("earlier")
+    np.save("bare.npy", np.random.default_rng(0).random((4, 9)))
+    before = sorted(Path().iterdir())
+    assert run(line) == 1
+    (message,) = capsys.readouterr().err.splitlines()
+    assert re.search(cause, message)
+    assert (Path("old.csv").read_text(), sorted(Path().iterdir())) == ("earlier", before)
+
+
+def points(ranges_cells, seed):
+    """Six noisy pulses of 32 cells."""
+    rng = np.random.default_rng(seed)
+    tones = np.exp(-2j * np.pi * np.outer(ranges_cells, np.arange(32)) / 32)
+    noise = rng.normal(0, 0.003, (6, 32, 2)) @ [1, 1j]
+    return np.asarray(signal.to_profile(np.array([1.0, 0.6]) @ tones + noise))
+
+
+def test_scatterers_are_listed_in_metres():
+    np.savez("a.npz", hrrp=points([2.3, -4.6], 0), range_spacing_m=0.5)
+    assert run("scatterers a.npz --profile 2 --most 8 --out s.csv --plot s.png") == 0
+    found = [
+        [float(row[key]) for key in ("profile", "range_m", "magnitude")] for row in rows("s.csv")
+    ]
+    np.testing.assert_allclose(found, [[2, 1.15, 1], [2, -2.3, 0.6]], atol=0.01)
+
+
+def test_a_library_is_built_extended_and_matched(capsys):
+    np.savez(
+        "a.npz", hrrp=[points([1, -3], 0), points([1, -3.3], 1)], aspect=[10, 20], spacing_m=0.5
+    )
+    np.savez("b.npz", hrrp=points([4, -4], 2), label="wide")
+    np.savez("q.npz", hrrp=np.r_[points([6, -2], 3), points([0, -4.3], 4)])
+    assert run("library a.npz --class-name narrow --out lib") == 0
+    assert run("library b.npz --extend lib --out lib") == 0
+    assert run("match lib q.npz --out m.csv") == 0
+    assert [(row["label"], row["aspect_deg"]) for row in rows("m.csv")] == [
+        ("wide", "nan"),
+        ("narrow", "20.0"),
+    ]
+    assert matching.load_library("lib").range_spacing_m == 0.5
+    assert run("match lib q.npz --range-spacing-m 0.3") == 1
+    assert "the library's 0.5 m" in capsys.readouterr().err
+
+
+def test_a_generator_is_trained_on_simulated_vehicles_and_sampled(monkeypatch, capsys):
+    size = generative.Size((4,), 1, 8, 8)
+    monkeypatch.setattr(
+        generative, "narrow_recipe", lambda *_, **__: generative.Gan(size, size, batch_size=8)
+    )
+    assert run("simulate --classes t72_tank M35 --count 4 --aspects-deg 10 50 --out sim.csv") == 0
+    simulated = hrrpjax.load("sim.csv")
+    assert simulated.row_names().tolist() == ["t72_tank"] * 4 + ["M35"] * 4
+    assert simulated.aspect_deg.tolist() == [10, 20, 30, 40] * 2
+    assert run("fit-generator sim.csv --model gan --steps 2 --out g") == 0
+    assert run("sample g --classes M35 --count 3 --aspects-deg 25 --out drawn.npz") == 0
+    drawn = hrrpjax.load("drawn.npz")
+    assert (drawn.profiles.shape, drawn.row_names()[0], drawn.aspect_deg[0]) == (
+        (3, 128),
+        "M35",
+        25,
+    )
+    assert run("sample g --length-m 9 --out drawn.npz") == 1
+    assert "takes no --length-m" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "shape"),
+    [("ships --ships 2", (4, 200)), ("bursts --classes T72 --pulses 3", (6, 128))],
+)
+def test_ships_and_bursts_are_simulated(words, shape):
+    assert run(f"simulate {words} --count 2 --out a.npz") == 0
+    data = hrrpjax.load("a.npz")
+    assert (data.profiles.shape, set(data.aspect_deg)) == (shape, {0, 180})
+    assert (data.burst is None) == np.isrealobj(data.profiles) == (data.length_m is not None)
