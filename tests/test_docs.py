@@ -1,4 +1,6 @@
+import doctest
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -17,3 +19,11 @@ def test_links_lead_somewhere_and_examples_run(page, monkeypatch):
     monkeypatch.setattr(fewshot.Recipe, "schedule", lambda *_: {"pretrain": 2, "finetune": 2})
     for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, {"__name__": "__main__"})
+
+
+def test_the_api_reference_is_current_and_its_examples_run():
+    page = ROOT / "docs/api.md"
+    written = runpy.run_path(ROOT / "docs/write_api.py")["page"]()
+    assert page.read_text("utf-8") == written, "run python docs/write_api.py"
+    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert outcome.attempted > outcome.failed == 0

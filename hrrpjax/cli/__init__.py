@@ -1,6 +1,7 @@
 """The `hrrpjax` command. This module and its parser import no JAX, so that help comes at once."""
 
 import importlib
+import io
 import os
 import re
 import sys
@@ -14,6 +15,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     # On small matrices OpenBLAS's threads gain nothing, and on a busy machine they spin for long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # so that any class name prints in any locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     module, _, function = args.run.partition(".")
     try:
         getattr(importlib.import_module(f"hrrpjax.cli.{module}"), function)(args)

@@ -24,7 +24,7 @@ def from_table(table: Table, options: Options) -> ProfileSet:
     if options.cell_columns is not None:
         cells = _chosen(table, options.cell_columns, "cell_columns")
     labels = _label_columns(table, roles, options.label_column)
-    cells = sorted(set(cells) - set(labels or ()))
+    cells = [column for column in cells if column not in (labels or ())]
     if options.cell_columns is None:
         if (
             0 in cells
@@ -36,9 +36,16 @@ def from_table(table: Table, options: Options) -> ProfileSet:
             labels, cells = edges.find_labels(table.values, cells)
         elif labels:
             edges.check_cells(table.values, cells)
+        if len(unread := sorted(set(roles[None]) - set(labels or ()))) >= len(cells) > 0:
+            raise ValueError(
+                f"{_names(table, unread[:2])} and {_names(table, cells[:2])} each begin a run of "
+                "columns: say which are the range cells with `cell_columns`"
+            )
     if not cells:
         raise ValueError("it has no columns of numbers to serve as range cells")
     _check_numbers(table, cells, allow_silence=options.scale == "db")
+    if options.axis is None and not labels and table.header is None:
+        _check_upright(_cells(table, cells))
     facts = {name: _fact(table, name, roles[name][0]) for name in FACTS if name in roles}
     return ProfileSet(_cells(table, cells), **_labels(table, labels or []), **facts)
 
@@ -52,6 +59,20 @@ def _lies_in_columns(table: Table) -> bool:
         named = [name for name in header if name]
         return _has_range_axis(table) or 2 * len(set(named)) <= len(named)
     return _has_range_axis(table) or edges.has_label_row(values)
+
+
+def _check_upright(values: np.ndarray) -> None:
+    """Refuse a bare matrix whose mean shows a target down its columns, and none along its rows."""
+    if len(values) < 32 or (np.isrealobj(values) and values.min() < 0):
+        return
+
+    def contrast(mean: np.ndarray) -> float:
+        smooth = np.convolve(mean, np.ones(-(-len(mean) // 16)), "valid")
+        return float(smooth.std() / max(smooth.mean(), np.finfo(float).tiny))
+
+    down, along = (contrast(np.abs(values).mean(axis, float)) for axis in (1, 0))
+    if down > max(0.3, 2 * along):
+        raise ValueError("its columns look more like profiles than its rows do: set `axis`")
 
 
 def _has_range_axis(table: Table, is_expected: bool = False) -> bool:
@@ -129,7 +150,19 @@ def _sort_columns(table: Table) -> tuple[dict[str | None, list[int]], list[int]]
             cells.append(column)
         else:
             roles.setdefault(None if is_cell else meaning, []).append(column)
-    return roles, cells
+    return roles, _in_order(table, cells) if is_numbered else cells
+
+
+def _in_order(table: Table, cells: list[int]) -> list[int]:
+    """By the numbers in their names, since a sort by text puts `cell_10` before `cell_2`."""
+
+    def number(column: int) -> float:
+        found = re.findall(
+            r"(?:(?<!\w)-)?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?", (table.header or ())[column]
+        )
+        return float(found[-1].replace(",", "."))
+
+    return sorted(cells, key=number)
 
 
 def _is_names(table: Table, column: int) -> bool:

@@ -17,6 +17,8 @@ from hrrpjax.io.table import Table, as_text, is_ramp
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 30
+_TOTAL = r"(grand )?(total|sum|mean|average):?"
+_UNIT = r"|-|[(\[].*[)\]]|°|deg(rees)?|rad|m|m2|m\^2|v|db\w*|a\.u\.|units?"
 
 
 class _Dialect(NamedTuple):
@@ -61,11 +63,20 @@ def read_rows(path: Path, max_bytes: float) -> list[list[str]]:
 
 
 def read_table(path: Path, max_bytes: float) -> Table:
-    """The numbers of a file, under its header if it has one. Titles and blank rows are skipped."""
+    """The numbers of a file, under its header if it has one. It skips titles, units and a total."""
     lines = _lines(path, max_bytes)
     dialect = _dialect(lines)
+    if re.fullmatch(_TOTAL, next(dialect.rows(lines[-1:]))[1][0].lower()):
+        lines.pop()
     head = [cells for _, cells in itertools.islice(dialect.rows(lines), _SAMPLE_LINES)]
     skipped = _rows_above_data(head, dialect)
+
+    _check_grouping(head[skipped:], dialect)
+    above = [
+        cells
+        for cells in head[:skipped]
+        if not all(re.fullmatch(_UNIT, x.lower()) for x in cells[1:] or cells)
+    ]
 
     def body() -> Iterator[tuple[int, list[str]]]:
         return itertools.islice(dialect.rows(lines), skipped, None)
@@ -89,7 +100,7 @@ def read_table(path: Path, max_bytes: float) -> Table:
         np.stack(rows)[:, :used],
         text,
         lambda row, column: f"line {line_numbers[row]}, value {column + 1}",
-        _header(head[skipped - 1], used) if skipped else None,
+        _header(above[-1], used) if above else None,
     )
 
 
@@ -100,7 +111,9 @@ def _lines(path: Path, max_bytes: float) -> list[str]:
             lines = file.readlines()
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text: save it as CSV UTF-8") from None
-    if not any(line.strip(" \t\n,;|") for line in lines):
+    while lines and not re.search(r'[^\s,;|"]', lines[-1]):
+        lines.pop()
+    if not lines:
         raise ValueError("it is empty")
     return lines
 
@@ -125,7 +138,7 @@ def _dialect(lines: list[str]) -> _Dialect:
 
 def _rows_above_data(head: list[list[str]], dialect: _Dialect) -> int:
     """Titles and headers are mostly words, or number their columns."""
-    usual = statistics.median_high(dialect.count(cells) for cells in head)
+    usual = statistics.median_high([dialect.count(cells) for cells in head] or [0])
     for index, cells in enumerate(head):
         count = dialect.count(cells)
         if count and (2 * count > usual or count == sum(map(bool, cells)) > 1):
@@ -135,6 +148,18 @@ def _rows_above_data(head: list[list[str]], dialect: _Dialect) -> int:
             ]
             return index + (ramps[0] and not all(ramps))
     raise ValueError("it holds no rows of numbers")
+
+
+def _check_grouping(rows: list[list[str]], dialect: _Dialect) -> None:
+    """Counts such as 950 and 2,136 must not pass for 950 and a little over 2."""
+    numbers = [cell for cells in rows for cell in cells if dialect.count([cell])]
+    marked = [cell for cell in numbers if dialect.decimal in cell]
+    is_possible = dialect.decimal == "," or dialect.separator == ";"
+    is_grouped = marked and all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
+    if is_possible and is_grouped and any(re.fullmatch(r"\d{3}", cell) for cell in numbers):
+        raise ValueError(
+            f"{marked[0]} could be a decimal or thousands: save it without grouping digits"
+        )
 
 
 def _header(cells: list[str], width: int) -> tuple[str, ...] | None:

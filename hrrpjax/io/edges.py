@@ -31,7 +31,7 @@ def find_labels(values: np.ndarray, columns: list[int]) -> Parts:
     if len(found := blocks + marked) > 1:
         raise ValueError(f"its first and its last column could both be labels: {_ADVICE}")
     labels = found[0] if found else []
-    cells = sorted(set(columns) - set(labels))
+    cells = [column for column in columns if column not in labels]
     if labels:
         check_cells(values, cells)
     elif _could_be_labels(values, columns):
@@ -110,9 +110,10 @@ def _could_be_labels(values: np.ndarray, columns: list[int]) -> bool:
     if len(values) < 2 or len(columns) < 3:
         return False
     for edge, neighbour in ((columns[0], columns[1]), (columns[-1], columns[-2])):
-        distinct, beside = np.unique(values[:, edge].real), len(np.unique(values[:, neighbour]))
+        column, beside = values[:, edge], len(np.unique(values[:, neighbour]))
+        distinct = np.unique(column.real)
         counts_up = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all() and distinct.any()
-        is_coarse = len(distinct) > 1 and distinct[0] != 0 and 3 * len(distinct) <= beside
-        if counts_up or is_coarse:
+        is_coarse = 2 * len(distinct) <= beside > 3 or not values[:, neighbour].any()
+        if counts_up or (is_coarse and np.count_nonzero(column) > len(column) / 3):
             return True
     return False

@@ -13,15 +13,16 @@ from scipy.io import loadmat, matlab, whosmat
 from hrrpjax.data import check_size
 
 _MATRIX, _COMPRESSED, _SPARSE_CLASS, _OPAQUE_CLASS = 14, 15, 5, 17
+_LAST_TYPE, _RESERVED = 18, (8, 10, 11)
 
 
 def read_matlab(path: Path, max_bytes: float) -> dict[str, np.ndarray]:
     """Each variable by name, and each field of a struct as `struct/field`."""
     check_size(path.stat().st_size, max_bytes)
     with path.open("rb") as file:
-        shapes = [shape for _, shape, kind in whosmat(file) if kind != "sparse"]
-        check_size(sum(map(math.prod, shapes)), max_bytes)
-        if matlab.matfile_version(file)[0] == 1:
+        if matlab.matfile_version(file)[0] == 0:
+            check_size(sum(8 * math.prod(shape) for _, shape, _ in whosmat(file)), max_bytes)
+        else:
             content = path.read_bytes()
             order = "<" if content[126:128] == b"IM" else ">"
             _check_elements(memoryview(content)[128:], order, max_bytes)
@@ -59,6 +60,8 @@ def _check_elements(content: memoryview, order: str, max_bytes: float) -> int:
     total = 0
     while len(content) >= 8:
         kind, size = struct.unpack_from(f"{order}II", content)
+        if not 0 < kind & 0xFFFF <= _LAST_TYPE or kind & 0xFFFF in _RESERVED:
+            raise ValueError(f"it is damaged: it has data of the unknown type {kind & 0xFFFF}")
         size = 0 if kind >> 16 else size  # a small element lies within its tag
         if size > len(content) - 8:
             raise ValueError(
@@ -76,6 +79,10 @@ def _check_elements(content: memoryview, order: str, max_bytes: float) -> int:
             )
         elif kind == _MATRIX and size:
             flags, _, _, dimension_bytes = struct.unpack_from(f"{order}4I", body, 8)
+            if not 0 < flags & 0xFF <= _OPAQUE_CLASS:
+                raise ValueError(
+                    f"it is damaged: it has an array of the unknown class {flags & 0xFF}"
+                )
             if flags & 0xFF not in (_SPARSE_CLASS, _OPAQUE_CLASS):
                 count = math.prod(struct.unpack_from(f"{order}{dimension_bytes // 4}I", body, 24))
                 if count > size:

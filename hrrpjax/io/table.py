@@ -46,7 +46,8 @@ def as_text(values: np.ndarray) -> np.ndarray:
 
 def is_whole(values: np.ndarray) -> np.ndarray:
     """Which values are whole numbers, and small enough for that to be no accident of rounding."""
-    return (values == np.round(values.real)) & (np.abs(values) < 2**20)
+    most = 2**20 if values.real.dtype in (np.float16, np.float32) else 2**40
+    return (values == np.round(values.real)) & (np.abs(values) < np.float64(most))
 
 
 def is_ramp(values: np.ndarray) -> bool:

@@ -228,3 +228,25 @@ def test_faults_are_named(tmp_path, refused, x, y, kind):
         refused(path, r"data\.")
     path.unlink()
     refused(write(tmp_path, kind, x=np.abs(np.nan_to_num(x)), y=y[:9]), "9 labels for 12 profiles")
+
+
+@pytest.mark.parametrize("padding", [0, 4])
+@pytest.mark.parametrize("codes", [[0, 2, 5], [3, 3, 3], [227006760, 227006761, 2]])
+def test_any_codes_beside_counts_are_a_question_and_beside_fractions_labels(
+    tmp_path, check, refused, x, y, codes, padding
+):
+    x, names = np.pad(x, ((0, 0), (padding, padding))), np.array(codes)[y]
+    np.save(tmp_path / "a.npy", np.c_[names, np.round(500 * x)])
+    refused(tmp_path / "a.npy", "`label_column`")
+    np.save(tmp_path / "a.npy", np.c_[names, x])
+    check(tmp_path / "a.npy", x, names)
+
+
+@pytest.mark.parametrize("name", ["mstar/target_15deg", "mstar/clutter_17deg", "ships/demo_512"])
+def test_real_profiles_as_a_bare_matrix(data_dir, tmp_path, check, refused, name):
+    profiles = np.abs(np.load(data_dir / f"{name}.npz")["profiles"])
+    np.save(tmp_path / "a.npy", profiles)
+    check(tmp_path / "a.npy", profiles)
+    if "clutter" not in name:
+        np.save(tmp_path / "a.npy", profiles.T)
+        refused(tmp_path / "a.npy", "`axis`")

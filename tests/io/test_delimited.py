@@ -186,3 +186,16 @@ def test_a_saved_csv_comes_back(tmp_path, check, x, y):
     np.testing.assert_equal(
         (found.aspect_deg, found.burst, found.domain), (x[:, 0], y, data.domain)
     )
+
+
+def test_a_spreadsheets_units_total_and_sorted_columns(tmp_path, check, x, y):
+    header = np.array(["class", *(f"bin-{i}" for i in range(20))])
+    rows = np.array([header, ["", *["(V)"] * 20], *np.c_[NAMES[y], x], ["Total", *x.sum(0)]])
+    check(write(tmp_path / "a.csv", rows[:, [0, *np.argsort(header[1:]) + 1]]), x, NAMES[y])
+
+
+def test_two_runs_of_columns_and_grouped_thousands_are_refused(tmp_path, refused, x):
+    header = [f"{part}_{i}" for part in ("hh", "vv") for i in range(10)]
+    refused(write(tmp_path / "a.csv", [header, *x]), "`cell_columns`")
+    counts = [[f"{value:,}" for value in row] for row in (1000 * x).astype(int)]
+    refused(write(tmp_path / "a.csv", counts), "a decimal or thousands")

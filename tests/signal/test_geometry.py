@@ -49,3 +49,22 @@ def test_alignment_forgets_position(first):
 def test_aspect_distance_is_the_angle_between_two_directions(a, b):
     expected = np.abs(np.angle(np.exp(1j * np.radians(a - b)), deg=True))
     np.testing.assert_allclose(aspect_distance_deg(a, b), expected, atol=1e-4)
+
+
+@given(st.integers(0, 99), st.integers(-64, 64))
+def test_circular_alignment_undoes_any_shift_and_ignores_a_floor(seed, shift):
+    profile = np.ones(64)
+    profile[26:39] += np.random.default_rng(seed).rayleigh(3, 13)
+    aligned = np.asarray(signal.align_circular(profile))
+    np.testing.assert_array_equal(signal.align_circular(np.roll(profile, shift)), aligned)
+    assert np.average(range(64), weights=aligned**2 - 1) == pytest.approx(32, abs=0.6)
+
+
+@pytest.mark.parametrize(("step", "cells"), [(0.5, 100), (1.0, 81), (1.7, 40)])
+def test_resampling_gives_the_same_curve_on_the_new_cells(step, cells):
+    def bump(cells, step):
+        return 0.1 + np.exp(-((((np.arange(cells) - cells // 2) * step - 5) / 6) ** 2))[None]
+
+    np.testing.assert_allclose(
+        signal.resample(bump(64, 1), step, cells), bump(cells, step), atol=0.01
+    )

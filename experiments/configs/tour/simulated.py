@@ -16,7 +16,7 @@ def get_config() -> ConfigDict:
     config.crofnet = demo.get_config()
     config.crofnet.update({"shots": (1, 5), "repeats": 0})
     config.extraction = extraction.get_config()
-    config.extraction.update({"trials": 30, "oversamplings": (1,)})
+    config.extraction.trials = 30
     config.matching = snr_sweep.get_config()
     config.matching.update({"cpis": (10,), "snrs_db": (0.0, 10.0, 20.0), "trials": 40})
     config.matching.methods = ("ssm-anm", "ssm-omp", "correlation")
