@@ -1,8 +1,9 @@
 PYTHON ?= python3
 WORKDIR ?= runs/tour
 BIN := .venv/bin
-# Tests are mostly compilation, and their two workers leave no core for BLAS threads.
-TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 OPENBLAS_NUM_THREADS=1
+# Tests are mostly compilation, which their two workers share. They leave no core for BLAS threads.
+TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0 \
+	OPENBLAS_NUM_THREADS=1
 
 .PHONY: run test
 
@@ -13,7 +14,8 @@ test: .venv/.test-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(TEST_ENV) $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	JAX_COMPILATION_CACHE_DIR="$$cache" $(TEST_ENV) $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -10,9 +10,9 @@ import hrrpjax
 
 _LEAD = """# API reference
 
-Every public name, with the first line of its docstring. `help(name)` has the rest: shapes, equations
-and errors. An argument with `=` has a default. `load`, `save` and `ProfileSet` are also at the top level.
-This page is made by `python docs/write_api.py`, and its examples are run by the tests, after:
+Every public name, with the first line of its docstring. `help(name)` has the rest: shapes,
+equations and errors. An argument with `=` has a default. `load`, `save` and `ProfileSet` are also
+at the top level. `python docs/write_api.py` makes this page. The tests run its examples, after:
 
 ```pycon
 >>> import jax, jax.numpy as jnp, numpy as np

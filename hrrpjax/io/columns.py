@@ -1,4 +1,4 @@
-"""From a table to profiles: which way they lie, and which columns are cells, labels and facts."""
+"""From a table to profiles: which of its columns are cells, labels and facts."""
 
 import collections
 import dataclasses
@@ -9,118 +9,53 @@ import numpy as np
 
 from hrrpjax.data import FACTS, ProfileSet, number_classes
 from hrrpjax.io import edges
-from hrrpjax.io.names import in_degrees, role, shorten, words
+from hrrpjax.io.labels import with_labels
+from hrrpjax.io.names import in_degrees, role, shorten
 from hrrpjax.io.options import Options
-from hrrpjax.io.table import Table, as_table, is_one_hot, is_ramp, is_whole
+from hrrpjax.io.orientation import check_upright, lies_in_columns, turn
+from hrrpjax.io.table import Table, is_one_hot, is_whole
 
 _TEXT_FACTS = ("domain", "source")
 
 
 def from_table(table: Table, options: Options) -> ProfileSet:
     """The profiles of a table, with the labels and facts that its other columns hold."""
-    if options.axis == "columns" or (options.axis is None and _lies_in_columns(table)):
-        return _from_columns(table, options)
+    if options.axis == "rows" or (options.axis is None and not lies_in_columns(table)):
+        data = _from_rows(table, options.label_column, options)
+        if options.axis is None and data.labels is None:
+            check_upright(data.profiles)
+        return data
+    turned, names, spacing_m = turn(table)
+    asked = options.label_column
+    is_plain = asked is None and (names is not None or len(turned.values) == 1)
+    data = _from_rows(turned, "none" if is_plain else asked, options)
+    data = dataclasses.replace(data, range_spacing_m=spacing_m)
+    return with_labels(data, np.array(names)) if is_plain and names else data
+
+
+def _from_rows(table: Table, asked: str | int | range | None, options: Options) -> ProfileSet:
     roles, cells = _sort_columns(table)
     if options.cell_columns is not None:
         cells = _chosen(table, options.cell_columns, "cell_columns")
-    labels = _label_columns(table, roles, options.label_column)
+    labels = _label_columns(table, roles, asked)
     cells = [column for column in cells if column not in (labels or ())]
+    if not cells:
+        raise ValueError("it has no columns of numbers to serve as range cells")
     if options.cell_columns is None:
-        if (
-            0 in cells
-            and options.label_column != "none"
-            and edges.numbers_rows(table.values, cells)
-        ):
-            cells.remove(0)
-        if labels is None and cells:
+        if cells[0] == 0 and asked != "none" and edges.numbers_rows(table.values, cells):
+            cells = cells[1:]
+        if labels is None:
             labels, cells = edges.find_labels(table.values, cells)
         elif labels:
             edges.check_cells(table.values, cells)
-        if len(unread := sorted(set(roles[None]) - set(labels or ()))) >= len(cells) > 0:
+        if len(unread := sorted(set(roles[None]) - set(labels))) >= len(cells):
             raise ValueError(
                 f"{_names(table, unread[:2])} and {_names(table, cells[:2])} each begin a run of "
                 "columns: say which are the range cells with `cell_columns`"
             )
-    if not cells:
-        raise ValueError("it has no columns of numbers to serve as range cells")
     _check_numbers(table, cells, allow_silence=options.scale == "db")
-    if options.axis is None and not labels and table.header is None:
-        _check_upright(_cells(table, cells))
     facts = {name: _fact(table, name, roles[name][0]) for name in FACTS if name in roles}
     return ProfileSet(_cells(table, cells), **_labels(table, labels or []), **facts)
-
-
-def _lies_in_columns(table: Table) -> bool:
-    """They do beside a range axis, under repeated names or a row of labels, or if there is one."""
-    values, header = table.values, table.header
-    if values.shape[1] == 1 or (values.shape[1] == 2 and _has_range_axis(table)):
-        return True
-    if header is not None:
-        named = [name for name in header if name]
-        return _has_range_axis(table) or 2 * len(set(named)) <= len(named)
-    return _has_range_axis(table) or edges.has_label_row(values)
-
-
-def _check_upright(values: np.ndarray) -> None:
-    """Refuse a bare matrix whose mean shows a target down its columns, and none along its rows."""
-    if len(values) < 32 or (np.isrealobj(values) and values.min() < 0):
-        return
-
-    def contrast(mean: np.ndarray) -> float:
-        smooth = np.convolve(mean, np.ones(-(-len(mean) // 16)), "valid")
-        return float(smooth.std() / max(smooth.mean(), np.finfo(float).tiny))
-
-    down, along = (contrast(np.abs(values).mean(axis, float)) for axis in (1, 0))
-    if down > max(0.3, 2 * along):
-        raise ValueError("its columns look more like profiles than its rows do: set `axis`")
-
-
-def _has_range_axis(table: Table, is_expected: bool = False) -> bool:
-    first = table.values[:, 0]
-    if table.values.shape[1] < 2 or not is_ramp(first):
-        return False
-    if is_expected or table.values.shape[1] == 2:
-        return True
-    if table.header is not None:
-        return role(table.header[0]) == "range"
-    # Whole numbers count rows. Other steps could also be aspects, so they settle nothing.
-    if len(first) >= 8 and not is_whole(first).all() and not is_ramp(table.values[:, 1]):
-        raise ValueError(
-            "its first column rises in even steps, as range or aspect does: set `axis` to columns "
-            "if it is range, or set it to rows and give `cell_columns`"
-        )
-    return False
-
-
-def _from_columns(table: Table, options: Options) -> ProfileSet:
-    """Turn the table. Its header names the classes, if names repeat."""
-    body = table.values[-64:] if options.label_column is None else table.values[1:-1]
-    has_axis = _has_range_axis(table._replace(values=body), True)
-    first = int(has_axis and not (body.shape[1] > 2 and is_ramp(body[:, 1])))
-    if table.values.shape[1] == first + 1 and options.label_column is None:
-        options = dataclasses.replace(options, label_column="none")
-    turned = as_table(table.values[:, first:].T)._replace(
-        text=lambda row: _row_text(table, row)[first:],
-        place=lambda row, column: table.place(column, row + first),
-    )
-    names = [re.sub(r"\.\d+$", "", name) for name in (table.header or ())[first:]]  # pandas' tank.1
-    is_named = len(set(names)) < len(names) and all(names) and options.label_column is None
-    inner = dataclasses.replace(options, axis="rows")
-    data = from_table(
-        turned, dataclasses.replace(inner, label_column="none") if is_named else inner
-    )
-    if is_named:
-        labels, class_names = number_classes(names)
-        data = dataclasses.replace(data, labels=labels, class_names=class_names)
-    if first and table.header and words(table.header[0])[-1:] == ["m"]:
-        data = dataclasses.replace(data, range_spacing_m=float(np.diff(body[:, 0].real).mean()))
-    return data
-
-
-def _row_text(table: Table, row: int) -> np.ndarray:
-    if np.isnan(table.values[row]).all():
-        return np.array([table.text(column)[row] for column in range(table.values.shape[1])])
-    return as_table(table.values[row][:, None]).text(0)
 
 
 def _sort_columns(table: Table) -> tuple[dict[str | None, list[int]], list[int]]:
@@ -169,10 +104,8 @@ def _is_names(table: Table, column: int) -> bool:
     """Whether a column of text and numbers names things, as `2S1` and `130` do."""
     numbers, written = table.values[:, column], np.char.lower(table.text(column))
     has_words = set(written[np.isnan(numbers)].tolist()) - {"", "nan", "na", "n/a", "#n/a"}
-    is_discrete = is_whole(numbers[~np.isnan(numbers)]).all() or 2 * len(set(written)) <= len(
-        written
-    )
-    return bool(has_words and is_discrete)
+    repeats = 2 * len(set(written)) <= len(written)
+    return bool(has_words and (repeats or is_whole(numbers[~np.isnan(numbers)]).all()))
 
 
 def _label_columns(
@@ -185,11 +118,13 @@ def _label_columns(
     for block in (sorted(named + others), named):
         if len(block) > 1 and is_one_hot(table.values[:, block]):
             return block
+    whole = [column for column in others if is_whole(table.values[:, column]).all()]
     if not named:
-        named = [column for column in others if np.isnan(table.values[:, column]).any()]
-        if len(named) > 1:  # of which one may name the rows
-            named = [c for c in named if len(set(table.text(c))) < len(table.values)] or named
-    if not named and (whole := [c for c in others if is_whole(table.values[:, c]).all()]):
+        texts = [column for column in others if np.isnan(table.values[:, column]).any()]
+        # Text that never repeats may name the rows.
+        named = [column for column in texts if len(set(table.text(column))) < len(table.values)]
+        named = named or ([] if whole and table.header else texts)
+    if not named and whole:
         raise ValueError(
             f"no column is called label, and {_names(table, whole)} could be the labels: name one "
             "with `label_column`, or set it to none"

@@ -142,12 +142,15 @@ def _rows_above_data(head: list[list[str]], dialect: _Dialect) -> int:
     for index, cells in enumerate(head):
         count = dialect.count(cells)
         if count and (2 * count > usual or count == sum(map(bool, cells)) > 1):
-            ramps = [
-                is_ramp(numbers[~np.isnan(numbers)])
-                for numbers in map(dialect.numbers, head[index : index + 3])
-            ]
-            return index + (ramps[0] and not all(ramps))
+            rising = [_rises(dialect.numbers(row)) for row in head[index : index + 3]]
+            return index + (rising[0] and not all(rising))
     raise ValueError("it holds no rows of numbers")
+
+
+def _rises(numbers: np.ndarray) -> bool:
+    """As the numbers or the ranges of cells do, however they were rounded."""
+    known = numbers[~np.isnan(numbers)]
+    return is_ramp(known) or (len(known) >= 12 and bool((np.diff(known.real) > 0).all()))
 
 
 def _check_grouping(rows: list[list[str]], dialect: _Dialect) -> None:

@@ -40,7 +40,9 @@ def read_hdf5(path: Path, max_bytes: float) -> dict[str, np.ndarray]:
         if isinstance(node, h5py.Dataset):
             variables[name] = read(node)
         for key, value in node.attrs.items():
-            if not key.startswith(("MATLAB_", "H5PATH", "Python.")):
+            if not key.isupper() and not key.startswith(
+                ("MATLAB_", "Python.")
+            ):  # nor libraries' own
                 values = np.asarray(value)
                 variables[f"{name}/{key}".lstrip("/")] = (
                     values.astype(str) if values.dtype == object else values

@@ -9,9 +9,9 @@ import numpy as np
 from hrrpjax.data import DOMAINS, ProfileSet, reading
 from hrrpjax.io.folders import Progress, read_folder
 from hrrpjax.io.formats import read_file
+from hrrpjax.io.labels import by_row, with_labels
 from hrrpjax.io.options import Options
 from hrrpjax.io.sidecars import read_aspects, read_labels
-from hrrpjax.io.variables import by_row, with_labels
 
 
 def load(path: Path | str, *, progress: Progress = iter, **options: Any) -> ProfileSet:
@@ -37,7 +37,7 @@ def load(path: Path | str, *, progress: Progress = iter, **options: Any) -> Prof
     if given.label_file is not None:
         with reading(given.label_file):
             labels = read_labels(Path(given.label_file), given.max_bytes)
-            data = with_labels(data, by_row(labels, len(data), 1, "it"))
+            data = with_labels(data, by_row("it", labels, len(data)))
     if given.aspect_table is not None:
         with reading(given.aspect_table):
             aspect_deg = read_aspects(Path(given.aspect_table), data, given.max_bytes)

@@ -3,11 +3,13 @@
 import dataclasses
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from hrrpjax.data import FACTS, ProfileSet, number_classes
+from hrrpjax.data import FACTS, ProfileSet
 from hrrpjax.io.columns import from_table
+from hrrpjax.io.labels import by_row, check_readable, with_labels
 from hrrpjax.io.names import in_degrees, role, shorten, words
 from hrrpjax.io.options import Options
 from hrrpjax.io.table import as_table, as_text, is_one_hot, is_ramp, is_whole
@@ -25,81 +27,37 @@ def from_variables(variables: Variables, options: Options, first_label: int = 0)
     others = _beside(name, variables)
     matrix, pulses = _matrix(name, variables[name])
     label_name = _label_name(others, matrix.shape, pulses, options.label_column)
-    axis = options.axis or _axis(name, matrix.shape, others, label_name) if pulses == 1 else "rows"
-    if label_name is not None or (len(matrix) == 1 and options.label_column is None) or pulses > 1:
-        options = dataclasses.replace(options, label_column="none")
-    data = from_table(as_table(matrix), dataclasses.replace(options, axis=axis))
+    axis = "rows" if pulses > 1 else options.axis or _axis(name, matrix.shape, others, label_name)
+    is_plain = label_name or pulses > 1 or (len(matrix) == 1 and options.label_column is None)
+    within = "none" if is_plain else options.label_column
+    data = from_table(
+        as_table(matrix), dataclasses.replace(options, axis=axis, label_column=within)
+    )
 
     if label_name is not None:
-        labels = by_row(others[label_name], len(data), pulses, label_name)
-        data = _without_copy(data, labels)
-        data = with_labels(data, labels, _class_names(others, label_name), first_label)
+        labels = by_row(label_name, others[label_name], len(data), pulses)
+        data = with_labels(
+            _without_copy(data, labels), labels, _class_names(others, label_name), first_label
+        )
     elif data.labels is not None and (names := _class_names(others, None)) is not None:
         data = with_labels(data, data.row_names().astype(float), names, first_label)
-    facts = {"burst": np.arange(len(data)) // pulses} if pulses > 1 else {}
-    for other, values in others.items():
-        meaning = role(other)
-        if (
-            meaning in FACTS
-            and meaning not in facts
-            and values.size in (1, len(data), len(data) // pulses)
-        ):
-            is_text = meaning in ("domain", "source")
-            if values.dtype.kind in ("US" if is_text else "fiu"):
-                values = as_text(values) if is_text else in_degrees(other, values)
-                facts[meaning] = np.repeat(values.ravel(), len(data) // values.size)
-    spacing = _spacing(others, data.profiles.shape[1])
-    return dataclasses.replace(data, range_spacing_m=spacing, **facts)  # type: ignore[arg-type]
+    spacing_m = _spacing(others, data.profiles.shape[1])
+    return dataclasses.replace(data, range_spacing_m=spacing_m, **_facts(others, len(data), pulses))
 
 
-def by_row(labels: np.ndarray, rows: int, pulses: int, name: str) -> np.ndarray:
-    """A label for each of `rows`, from one for each row or burst, one for all, or one-hot rows."""
-    if labels.dtype == object:
-        raise ValueError(
-            f"{name} holds objects, which could run code and are never opened: save it as numbers "
-            "or plain text, with astype(str) in NumPy or cellstr in MATLAB"
+def _facts(others: Variables, rows: int, pulses: int) -> dict[str, Any]:
+    facts = {"burst": np.arange(rows) // pulses} if pulses > 1 else {}
+    for name, values in others.items():
+        meaning = role(name)
+        is_text = meaning in ("domain", "source")
+        is_count = name.lower() in ("length", "width") and values.size == 1  # such as of the cells
+        fits = values.size in (1, rows, rows // pulses) and values.dtype.kind in (
+            "US" if is_text else "fiu"
         )
-    labels = np.atleast_1d(labels.squeeze())
-    if labels.ndim == 2:
-        labels = (
-            labels if len(labels) in (rows, rows // pulses) and is_one_hot(labels) else labels.T
-        )
-        if not is_one_hot(labels):
-            raise ValueError(f"{name} is a matrix, but does not hold a single 1 for each profile")
-    if labels.ndim > 2 or len(labels) not in (1, rows, rows // pulses):
-        raise ValueError(f"{name} has {len(labels)} labels for {rows // pulses} profiles")
-    return np.repeat(labels, rows // len(labels), axis=0)
-
-
-def with_labels(
-    data: ProfileSet, labels: np.ndarray, names: np.ndarray | None = None, first_label: int = 0
-) -> ProfileSet:
-    """Label `data` by text, numbers or one-hot rows. Numbers index `names`, if those are given."""
-    if labels.ndim == 2:
-        names = np.arange(labels.shape[1]) if names is None else names
-        labels, first_label = labels.argmax(1), 0
-    written = as_text(labels)
-    if (missing := np.isin(written, ("", "nan"))).any():
-        raise ValueError(f"{data.place(int(missing.argmax()))} has no label")
-    if (
-        names is None
-        or labels.dtype.kind in "US"
-        or (set(written) <= set(as_text(names)) and names.dtype.kind not in "US")
-    ):
-        numbers, found = number_classes(written)
-        data = dataclasses.replace(data, labels=numbers, class_names=found)
-        is_listed = names is not None and set(found) <= set(as_text(names))
-        return (
-            data.with_classes(as_text(names).tolist()) if names is not None and is_listed else data
-        )
-    first = 0 if 0 in labels else 1 if len(names) in labels else first_label
-    if not np.isin(labels, first + np.arange(len(names))).all():
-        raise ValueError(
-            f"the labels {shorten(np.unique(written))} do not index {len(names)} names"
-        )
-    return dataclasses.replace(
-        data, labels=labels.astype(int) - first, class_names=tuple(as_text(names).tolist())
-    )
+        if meaning in FACTS and fits and not is_count:
+            values = as_text(values) if is_text else in_degrees(name, values)
+            facts.setdefault(meaning, np.repeat(values.ravel(), rows // values.size))
+    return facts
 
 
 def _own(variables: Variables) -> ProfileSet:
@@ -138,8 +96,7 @@ def _matrix_name(variables: Variables, asked: str | None) -> str:
     matrices = [
         name
         for name, x in arrays.items()
-        if x.squeeze().ndim > 1
-        and (role(name) == "profiles" or not (is_one_hot(x.squeeze()) or is_one_hot(x.squeeze().T)))
+        if x.squeeze().ndim > 1 and (role(name) == "profiles" or not _could_label(x))
     ]
     found = matrices or [
         name
@@ -147,18 +104,7 @@ def _matrix_name(variables: Variables, asked: str | None) -> str:
         if role(name) not in (*FACTS, "range") and not is_ramp(x.ravel())
     ]
     if len(usual := [name for name in found if role(name) == "profiles"]) == 1:
-        # `data` beside `more` rows is a choice between two sets, and `hrrp` beside a `mask` is not.
-        shape = set(variables[usual[0]].shape)
-        found = [
-            name
-            for name in found
-            if name in usual
-            or (
-                usual != ["profiles"]
-                and max(shape) in variables[name].shape
-                and variables[name].shape != variables[usual[0]].shape
-            )
-        ]
+        found = usual
     if len(found) != 1:
         held = _describe({name: variables[name] for name in found} or variables) or "nothing"
         raise ValueError(f"it holds {held}: name the array of profiles with `variable`")
@@ -181,12 +127,8 @@ def _beside(name: str, variables: Variables) -> Variables:
 def _matrix(name: str, array: np.ndarray) -> tuple[np.ndarray, int]:
     """The rows, and how many of them make a burst."""
     if array.dtype.kind not in "fciu":
-        kind = (
-            "pickled or other objects, which are never opened"
-            if array.dtype == object
-            else array.dtype
-        )
-        raise ValueError(f"{name} holds {kind}: save the profiles as one matrix of numbers")
+        check_readable(name, array)
+        raise ValueError(f"{name} holds {array.dtype}, and profiles are numbers")
     if not array.size:
         raise ValueError(f"{name} is empty")
     array = np.atleast_2d(array.squeeze()).astype(array.dtype.newbyteorder("="), copy=False)
@@ -251,24 +193,21 @@ def _axis(
     """Which way the profiles lie, by the lengths of the arrays that go with them."""
     if shape[0] == 1 or (name == "profiles" and shape[0] == shape[1]):
         return "rows"
-    for meaning in ("labels", "aspect_deg", "range"):
-        for other, values in others.items():
-            if other == label_name if meaning == "labels" else role(other) == meaning:
-                fits = [size in values.shape for size in shape]
-                if shape[0] == shape[1] and fits[0] and meaning == "labels":
-                    raise ValueError(
-                        f"{name} is square, so its profiles could lie either way: set `axis`"
-                    )
-                if any(fits) and not all(fits):
-                    return "rows" if fits[0] != (meaning == "range") else "columns"
+    if label_name is not None and shape[0] == shape[1] and shape[0] in others[label_name].shape:
+        raise ValueError(f"{name} is square, so its profiles could lie either way: set `axis`")
+    guides = [other for other in others if role(other) in ("aspect_deg", "range")]
+    for other in [label_name, *guides] if label_name else guides:
+        fits_rows, fits_columns = (size in others[other].shape for size in shape)
+        if fits_rows != fits_columns:
+            is_range = other != label_name and role(other) == "range"
+            return "rows" if fits_rows != is_range else "columns"
     return None if label_name is None else "rows"
 
 
 def _class_names(others: Variables, label_name: str | None) -> np.ndarray | None:
     for name, values in others.items():
         if name != label_name and (role(name) == "class_names" or name.lower() == "classes"):
-            if values.dtype == object:
-                by_row(values, 1, 1, name)
+            check_readable(name, values)
             if len(np.unique(values)) == values.size:
                 return values.ravel()
     return None

@@ -27,5 +27,5 @@ def colour(index: int) -> tuple[float, float, float, float]:
 
 
 def literal(text: str) -> str:
-    """Keep Matplotlib from reading a user's text as mathematics."""
-    return text.replace("$", r"\$")
+    """Keep Matplotlib from reading a user's text as mathematics, or drawing control characters."""
+    return "".join(x if x.isprintable() or x == "\n" else "?" for x in text).replace("$", r"\$")

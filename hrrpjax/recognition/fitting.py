@@ -106,7 +106,9 @@ def _classes(data: ProfileSet) -> list[str]:
 
 def _in_window(data: ProfileSet, window: Window) -> ProfileSet:
     profiles, spacing_m = to_window(data, window), window.range_spacing_m
-    return dataclasses.replace(data, profiles=profiles, range_spacing_m=spacing_m)
+    has_aspects = data.aspect_deg is not None and np.isfinite(data.aspect_deg).all()
+    aspect_deg = data.aspect_deg if has_aspects else None
+    return ProfileSet(profiles, data.labels, data.class_names, aspect_deg, spacing_m)
 
 
 def _like(key: jax.Array, simulated: ProfileSet, names: tuple[str, ...]) -> ProfileSet:

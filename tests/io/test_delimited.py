@@ -116,6 +116,15 @@ def test_profiles_in_columns(tmp_path, check, x, y):
     data = check(write(path, [["Range (m)", *NAMES[y]], *np.c_[ranges, x.T]]), x, NAMES[y])
     assert data.range_spacing_m == 0.25
     check(write(path, np.c_[ranges, x.T]), x, axis="columns")
+    check(write(path, [["a", "a.1", "b", "b.1"], *x[:4].T]), x[:4], "aabb")
+    check(write(path, [["cell", "p1", "p2"], *np.c_[range(20), x[:2].T]]), x[:2])
+    check(write(path, [NAMES, *x[:3].T]), x[:3], NAMES, axis="columns")
+    check(write(path, [*x.T, NAMES[y]]), x, NAMES[y], axis="columns")
+
+
+def test_a_header_of_rounded_ranges_or_of_one_word_is_no_profile(tmp_path, check, x, y):
+    for header in ((0.15 * np.arange(20)).round(1), ["amplitude"] * 20):
+        check(write(tmp_path / "a.csv", [["ship", *header], *np.c_[NAMES[y], x]]), x, NAMES[y])
 
 
 def test_one_profile_in_a_column_or_a_row(tmp_path, check, x):

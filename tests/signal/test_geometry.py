@@ -1,10 +1,12 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hrrpjax
+from hrrpjax import signal
 from hrrpjax.signal import align_centroid, aspect_distance_deg, target_span, unit_length
 
 
