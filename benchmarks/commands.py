@@ -16,7 +16,7 @@ import numpy as np
 import hrrpjax
 from benchmarks import timing
 
-ROWS = (10_000, 100_000)
+ROWS = (3000, 30_000)
 
 
 def cost(*words: object) -> dict[str, float]:
@@ -31,7 +31,7 @@ def cost(*words: object) -> dict[str, float]:
 
 
 def measure() -> dict[str, Any]:
-    """Fit for a fixed 200 steps, and predict, on CSV files of random profiles of 128 cells."""
+    """Fit and predict on CSV files of random profiles of 128 cells."""
     found: dict[str, Any] = {"help_s": np.median([cost("--help")["seconds"] for _ in range(5)])}
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
@@ -39,7 +39,7 @@ def measure() -> dict[str, Any]:
         for rows in ROWS:
             values = np.c_[rng.integers(10, size=rows), rng.rayleigh(size=(rows, 128))]
             np.savetxt(table, values, "%.6g", ",")
-            found[f"fit_{rows}"] = cost("fit", table, "--steps", 200, "--out", model)
+            found[f"fit_{rows}"] = cost("fit", table, "--out", model)
             found[f"predict_{rows}"] = cost("predict", model, table, "--out", Path(folder, "out"))
         jobs = {
             "ours": lambda: hrrpjax.load(table),

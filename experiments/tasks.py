@@ -15,6 +15,7 @@ _MODULES = {
     "crofnet": "crofnet.task",
     "ssm": "ssm.task",
     "generation": "generation.task",
+    "comparison": "comparison.task",
     "tour": "tour",
 }
 

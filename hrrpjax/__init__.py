@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hrrpjax import (
+        baselines,
         data,
         fewshot,
         generative,
         io,
+        kernel,
         matching,
         metrics,
         plots,
@@ -25,10 +27,12 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ProfileSet",
+    "baselines",
     "data",
     "fewshot",
     "generative",
     "io",
+    "kernel",
     "load",
     "matching",
     "metrics",

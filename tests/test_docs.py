@@ -8,7 +8,6 @@ import pytest
 from hrrpjax import fewshot
 
 ROOT = Path(__file__).parents[1]
-STAGES = ("train", "pretrain", "finetune")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -17,7 +16,7 @@ def test_links_lead_somewhere_and_examples_run(page, monkeypatch):
     text = page.read_text("utf-8")
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
-    monkeypatch.setattr(fewshot.Recipe, "schedule", lambda *_: dict.fromkeys(STAGES, 2))
+    monkeypatch.setattr(fewshot.Recipe, "schedule", lambda *_: {"pretrain": 2, "finetune": 2})
     for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, {"__name__": "__main__"})
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import hrrpjax
 
 FOUNDATIONS = {"data", "signal", "metrics", "training"}
-BUILT_ON = {"matching": "sparse", "recognition": "fewshot"}
+BUILT_ON = {"matching": "sparse", "recognition": "kernel"}
 
 
 def test_imports_point_toward_the_foundations():

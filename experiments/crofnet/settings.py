@@ -1,5 +1,6 @@
 """The settings that all CROF-Net configs share, and their way to and from a `Recipe`."""
 
+import dataclasses
 from typing import Any
 
 from ml_collections import ConfigDict
@@ -61,8 +62,12 @@ def mstar_config(title: str, protocol: str) -> ConfigDict:
 
 
 def _as_dict(recipe: Recipe) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(recipe.backbone)]
+    sizes = {
+        name: getattr(recipe.backbone, name) for name in names if name not in ("parent", "name")
+    }
     parts = {name: getattr(recipe, name)._asdict() for name in _PARTS}
-    return {**vars(recipe), **parts, "backbone": recipe.backbone.sizes()}
+    return {**vars(recipe), **parts, "backbone": sizes}
 
 
 def read_recipe(config: ConfigDict) -> Recipe:

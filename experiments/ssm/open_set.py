@@ -13,7 +13,7 @@ from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
 from experiments.studies import Part, Plan
 from experiments.summary import group
-from hrrpjax import matching, plots
+from hrrpjax import metrics, plots
 
 DATA = "simulated"
 ORIGIN = (
@@ -31,7 +31,7 @@ def plan(config: ConfigDict) -> Plan:
     """A part for each method."""
     try:
         held_out_count = config.trials * (len(config.types) - 1)
-        matching.rejection_threshold(np.zeros(held_out_count), config.false_rejection)
+        metrics.rejection_threshold(np.zeros(held_out_count), config.false_rejection)
     except ValueError as error:
         raise UsageError(f"{error}: change config.false_rejection, trials or types") from error
 
@@ -49,7 +49,7 @@ def plan(config: ConfigDict) -> Plan:
                 score(method, library, q, known).scores.max(1) for q in (queries, held_out)
             )
             calibration = calibration[held_out.bursts.labels != stranger]
-            threshold = matching.rejection_threshold(calibration, config.false_rejection)
+            threshold = metrics.rejection_threshold(calibration, config.false_rejection)
             is_known = queries.bursts.labels != stranger
             records.append(
                 {

@@ -78,7 +78,7 @@ def _add_recognition(command: Command) -> None:
     _add_out(own, "MODEL", "the model's file")
     own.add_argument("--simulated", type=_path, metavar="FILE", help="profiles of the same classes")
     own.add_argument("--simulated-scale", metavar="SCALE", help="as --scale, for that file")
-    _add_training(own)
+    _add_seed(own)
 
     own = command(
         "predict",
@@ -90,6 +90,12 @@ def _add_recognition(command: Command) -> None:
     own.add_argument("model", type=_path, metavar="MODEL")
     _add_input(own, "FILE", view="the model's")
     _add_out(own, "CSV", "the labels")
+    own.add_argument(
+        "--false-rejection",
+        type=_within(0.001, 0.999),
+        metavar="SHARE",
+        help="answer unknown for unfamiliar profiles, and so for about this share of known ones",
+    )
 
     own = command(
         "evaluate",
@@ -177,7 +183,8 @@ def _add_generation(command: Command) -> None:
         choices=("aspect_deg", "length_m", "width_m", "class_name"),
         help="of %(choices)s (default: aspect and size as far as known, and class if size is not)",
     )
-    _add_training(own)
+    own.add_argument("--steps", type=_within(1, 10**8), metavar="N", help="updates to make")
+    _add_seed(own)
 
     own = command(
         "sample",
@@ -244,11 +251,6 @@ def _add_input(parser: argparse.ArgumentParser, name: str, view: str = "target")
 
 def _add_out(parser: argparse.ArgumentParser, name: str, about: str, required: bool = True) -> None:
     parser.add_argument("--out", type=_path, metavar=name, help=about, required=required)
-
-
-def _add_training(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--steps", type=_within(1, 10**8), metavar="N", help="updates to make")
-    _add_seed(parser)
 
 
 def _add_drawing(parser: argparse.ArgumentParser) -> None:

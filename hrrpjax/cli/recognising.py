@@ -24,17 +24,9 @@ def fit(args: argparse.Namespace) -> None:
     simulated = args.simulated and files.read(
         args.simulated, view=options.view, scale=args.simulated_scale
     )
-    recipe = args.steps and recognition.default_recipe(
-        len(data), data.profiles.shape[1], args.steps
-    )
-    with files.about(args.file), progress_bar(unit="step") as bar:
-
-        def show(steps: int, done: int) -> None:
-            bar.total = steps
-            bar.update(done - bar.n)
-
+    with files.about(args.file), progress_bar(desc="comparing", unit=" profiles") as bar:
         recogniser = recognition.fit(
-            jax.random.key(args.seed), data, simulated, recipe, progress=show
+            jax.random.key(args.seed), data, simulated, progress=bar.update
         )
     reading = {"view": options.view, "scale": options.scale or "", "ending": _ending(args.file)}
     recognition.save_recogniser(args.out, recogniser.replace(reading=tuple(reading.items())))
@@ -45,9 +37,15 @@ def predict(args: argparse.Namespace) -> None:
     """Write a label and a confidence for each profile."""
     files.check_output(args.out, args)
     recogniser, data = _open(args)
+    with files.about(args.model):
+        threshold = args.false_rejection and recogniser.threshold(args.false_rejection)
     with files.about(args.file):
-        found = recognition.predict(recogniser, data)
+        found = _predict(recogniser, data)
     columns = {"label": found.names, "confidence": found.confidence.astype(float).round(4)}
+    if args.false_rejection:
+        is_known = found.scores.max(1) >= threshold
+        columns |= {"label": np.where(is_known, found.names, "unknown"), "is_known": is_known}
+        columns["nearest_label"] = found.names
     io.write_csv(args.out, columns | ({} if data.source is None else {"source": data.source}))
     say(f"wrote {args.out}")
 
@@ -60,7 +58,7 @@ def evaluate(args: argparse.Namespace) -> None:
         if data.domain is not None and len(set(data.domain)) > 1:
             raise ValueError("it holds measured and simulated rows: choose with `domain`")
         labels, names = data.with_classes(recogniser.class_names).labelled()
-        found = recognition.predict(recogniser, data)
+        found = _predict(recogniser, data)
     counts = np.asarray(metrics.confusion_matrix(labels, found.probabilities.argmax(1), len(names)))
     seen = np.flatnonzero(counts.sum(1))
     print_table(
@@ -101,6 +99,13 @@ def _open(args: argparse.Namespace) -> tuple[recognition.Recogniser, ProfileSet]
             )
         say(f"reading with --scale {scale}, as in training")
     return recogniser, files.read_input(args, view=reading.get("view", "target"), scale=scale)
+
+
+def _predict(recogniser: recognition.Recogniser, data: ProfileSet) -> recognition.Prediction:
+    with progress_bar(total=len(data), unit=" profiles") as bar:
+        return recognition.predict(
+            recogniser, data, progress=lambda n: bar.update(min(n, len(data) - bar.n))
+        )
 
 
 def _ending(path: Path) -> str:

@@ -1,7 +1,9 @@
 """Sets of profiles, their splits and few-shot episodes."""
 
 from hrrpjax.data.archives import opening_archive, write_archive
+from hrrpjax.data.chunks import in_chunks
 from hrrpjax.data.files import MAX_BYTES, check_size, reading, replacing
+from hrrpjax.data.methods import Classifier, Method, Scored
 from hrrpjax.data.npy import read_npy, read_npz
 from hrrpjax.data.profile_set import DOMAINS, FACTS, ProfileSet
 from hrrpjax.data.sets import Bursts, as_bursts, check_magnitudes, concatenate, number_classes
@@ -12,14 +14,18 @@ __all__ = [
     "FACTS",
     "MAX_BYTES",
     "Bursts",
+    "Classifier",
+    "Method",
     "Partition",
     "ProfileSet",
+    "Scored",
     "Split",
     "as_bursts",
     "check_magnitudes",
     "check_size",
     "concatenate",
     "draw_episode",
+    "in_chunks",
     "number_classes",
     "opening_archive",
     "read_npy",

@@ -1,8 +1,5 @@
 """The SPA-IN Conformer of CROF-Net's Table 1. Channels are last: `(batch, cells, channels)`."""
 
-import dataclasses
-from typing import Any
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -127,12 +124,6 @@ class Conformer(nn.Module):
         if self.channels[-1] % self.heads:
             raise ValueError(f"{self.heads} heads do not divide {self.channels[-1]} channels")
         super().__post_init__()
-
-    @nn.nowrap
-    def sizes(self) -> dict[str, Any]:
-        """The attributes by name, from which the same network is made again."""
-        names = [field.name for field in dataclasses.fields(self)]
-        return {name: getattr(self, name) for name in names if name not in ("parent", "name")}
 
     @nn.compact
     def __call__(self, profiles: jax.Array) -> jax.Array:

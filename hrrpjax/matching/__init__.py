@@ -1,6 +1,6 @@
 """SSM-ANM: recognition by matching a burst's scatterers against a library of templates."""
 
-from hrrpjax.matching.calibration import estimate_errors, rejection_threshold
+from hrrpjax.matching.calibration import estimate_errors
 from hrrpjax.matching.correlation import profile_correlation, rms_profile
 from hrrpjax.matching.library import (
     Library,
@@ -65,7 +65,6 @@ __all__ = [
     "pool",
     "profile_correlation",
     "profile_scatterers",
-    "rejection_threshold",
     "rms_profile",
     "save_library",
     "scores",

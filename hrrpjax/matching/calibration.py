@@ -1,11 +1,10 @@
-"""What a library learns from data: the measurement errors, and the score that marks a stranger."""
+"""What a library learns from its templates: the measurement errors."""
 
 import math
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hrrpjax.matching.score import Errors, aligned_ranges
 from hrrpjax.matching.signature import Signature
@@ -44,24 +43,3 @@ def _differences(first: Signature, second: Signature) -> jax.Array:
     apart = jnp.square((a.T[:, None] - b.T) / jnp.array(Errors())).sum(-1)
     partners = b[:, jnp.where(b[1] > 0, apart, jnp.inf).argmin(1)]
     return jnp.where((a[1] > 0) & (partners[1] > 0), a - partners, jnp.nan)
-
-
-def rejection_threshold(known_scores: ArrayLike, false_rejection: float = 0.05) -> float:
-    """The score under which at most `false_rejection` of new known targets fall, on average.
-
-    `known_scores` are the best scores of held-out targets that the library does hold. The threshold
-    is the conformal quantile, which needs no model of their distribution.
-
-    >>> rejection_threshold(np.arange(1.0, 100.0), 0.05)
-    5.0
-    """
-    if not 0 < false_rejection < 1:
-        raise ValueError(f"false_rejection must lie between 0 and 1, not {false_rejection}")
-    ranked = np.sort(np.ravel(known_scores))
-    rank = math.floor(false_rejection * (len(ranked) + 1) + 1e-9)
-    if rank < 1:
-        raise ValueError(
-            f"a false-rejection rate of {false_rejection} needs at least "
-            f"{math.ceil(1 / false_rejection - 1)} held-out bursts, not {len(ranked)}"
-        )
-    return float(ranked[min(rank, len(ranked)) - 1])

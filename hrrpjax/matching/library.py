@@ -7,9 +7,10 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrrpjax.matching.calibration import estimate_errors, rejection_threshold
+from hrrpjax.matching.calibration import estimate_errors
 from hrrpjax.matching.score import Errors, Scoring, scores
 from hrrpjax.matching.signature import Extraction, Signature, signatures
+from hrrpjax.metrics import rejection_threshold
 
 
 class Library(NamedTuple):

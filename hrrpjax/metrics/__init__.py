@@ -1,5 +1,11 @@
 """Scores of recognition and of generation, and the cost of a model."""
 
+from hrrpjax.metrics.confidence import (
+    Sharpness,
+    calibration_error,
+    fit_sharpness,
+    rejection_threshold,
+)
 from hrrpjax.metrics.cost import count_flops, count_parameters
 from hrrpjax.metrics.distributions import (
     Nearest,
@@ -35,8 +41,10 @@ __all__ = [
     "Nearest",
     "Neighbours",
     "Novelty",
+    "Sharpness",
     "accuracy",
     "best_match",
+    "calibration_error",
     "confusion_matrix",
     "count_flops",
     "count_parameters",
@@ -46,11 +54,13 @@ __all__ = [
     "feature_shift",
     "fidelity",
     "find_neighbours",
+    "fit_sharpness",
     "frechet_distance",
     "intra_class_similarity",
     "lrp",
     "nearest_rows",
     "novelty",
+    "rejection_threshold",
     "snr_db",
     "tlop",
 ]

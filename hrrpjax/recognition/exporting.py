@@ -5,7 +5,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from hrrpjax.recognition.recogniser import Recogniser, probabilities
+from hrrpjax import kernel
+from hrrpjax.recognition.recogniser import Recogniser
 
 FORMAT_VERSION = 1
 
@@ -14,21 +15,23 @@ def export(recogniser: Recogniser) -> bytes:
     """Serialise it for `jax.export.deserialize`, to run on a CPU, a CUDA GPU or a TPU.
 
     The program's `call` takes float32 magnitudes `(rows, window.cells)` at the model's spacing, and
-    scales and aligns them itself. It returns a dict:
+    scales and aligns them itself. Each row takes about 2 MB while it runs. It returns a dict:
 
-    - `label` and `confidence` `(rows,)`, and `probabilities` `(rows, classes)`. A row that is all
-      zero, is not finite or has negative values, as dB would, gets the label -1 and NaN.
+    - `label`, `confidence` and the best `score` `(rows,)`, and `probabilities` `(rows, classes)`. A
+      row that is all zero, is not finite or is negative, as dB would be, gets the label -1 and NaN.
     - `classes`, the label of each class name.
     - `range_spacing_m`, or `None`, and `format_version`.
     """
 
     def program(profiles: jax.Array) -> dict[str, Any]:
         is_fit = (jnp.isfinite(profiles) & (profiles >= 0)).all(1) & profiles.any(1)
-        shares = jnp.where(is_fit[:, None], probabilities(recogniser, profiles), jnp.nan)
+        scores = jnp.where(is_fit[:, None], kernel.scores(recogniser.model, profiles), jnp.nan)
+        shares = jax.nn.softmax(recogniser.sharpness * scores)
         return {
             "label": jnp.where(is_fit, shares.argmax(1), -1),
             "confidence": shares.max(1),
             "probabilities": shares,
+            "score": scores.max(1),
             "classes": {name: label for label, name in enumerate(recogniser.class_names)},
             "range_spacing_m": recogniser.window.range_spacing_m,
             "format_version": FORMAT_VERSION,

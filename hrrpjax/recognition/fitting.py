@@ -1,63 +1,41 @@
-"""From labelled profiles to a recogniser, with settings that suit the size of the data."""
+"""From a user's labelled profiles to a recogniser."""
 
 import dataclasses
-import functools
 import re
 from collections.abc import Callable
 
 import jax
 import numpy as np
-from scipy import optimize, special
 
-from hrrpjax import fewshot
-from hrrpjax.data import ProfileSet, stratified_split
-from hrrpjax.recognition.recogniser import Recogniser, predict
+from hrrpjax import kernel
+from hrrpjax.data import ProfileSet
+from hrrpjax.metrics import fit_sharpness
+from hrrpjax.recognition.recogniser import Recogniser
 from hrrpjax.recognition.window import Window, to_window
 
 MAX_CLASSES = 1000
 
-_MOST_STEPS = 10_000  # at 128 cells
-_MOST_SIMULATED = 20_000  # rows, as matching their moments takes the square of their number
-_LEAST_TO_HOLD_OUT = 30  # rows of each class
-
-
-def default_recipe(rows: int, cells: int, steps: int | None = None) -> fewshot.Recipe:
-    """CROF-Net at half the paper's width, for 200 epochs or a few minutes, whichever is less.
-
-    >>> default_recipe(100, 128).schedule(100, 0), default_recipe(10**6, 128).schedule(10**6, 0)
-    ({'train': 625}, {'train': 10000})
-    """
-    most = max(1000, _MOST_STEPS * 128 // max(128, cells))
-    return fewshot.Recipe(
-        fewshot.Conformer((32, 64, 128), feed_forward=128),
-        # A user's simulator seldom has the real fine detail, so lean on the measured rows.
-        matching=fewshot.Matching(expansion=0.6, prior_shots=0.2),
-        epochs=0,
-        simulated_epochs=0,
-        min_steps=min(max(200, 200 * rows // 32), most) if steps is None else steps,
-    )
+_LEAST_TO_CALIBRATE = 3  # rows of a typical class, of which one is left out at a time
+_UNCALIBRATED_SHARPNESS = 3.5  # suits one shot of MSTAR's tuning sector
 
 
 def fit(
     key: jax.Array,
     measured: ProfileSet,
     simulated: ProfileSet | None = None,
-    recipe: fewshot.Recipe | None = None,
+    recipe: kernel.Recipe = kernel.Recipe(),
     *,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Callable[[int], object] | None = None,
 ) -> Recogniser:
-    """Train a recogniser. Profiles need not be aligned or scaled.
-
-    Where each class has 30 rows or more, a tenth of them are held out to calibrate confidences.
+    """Fit a recogniser, and calibrate it by leave-one-out. Profiles need not be aligned or scaled.
 
     Args:
-        key: the source of the split, the initial weights and the batches.
-        measured: the labelled profiles. Rows whose `domain` is `simulated` count as `simulated`.
+        key: the source of all randomness.
+        measured: the labelled profiles. If it has rows of both domains, they are told apart.
         simulated: profiles of the same classes, which may have another spacing.
-        recipe: by default, `default_recipe`.
-        progress: called now and then with the steps in all, and those done.
+        recipe: the settings.
+        progress: called with the number of rows compared since the last call.
     """
-    split_key, simulated_key, train_key = jax.random.split(key, 3)
     if measured.domain is not None and len(set(measured.domain)) > 1:
         if simulated is not None:
             raise ValueError("it holds simulated rows too: set `domain` to measured")
@@ -66,23 +44,18 @@ def fit(
     measured = measured.with_classes(_classes(measured))
     labels, names = measured.labelled()
     window = Window(measured.profiles.shape[1], measured.range_spacing_m)
-    training, held_out = _in_window(measured, window), None
-    if np.bincount(labels).min() >= _LEAST_TO_HOLD_OUT:
-        training, held_out = map(training.take, stratified_split(split_key, labels, 0.9))
+    measured = _in_window(measured, window)
     if simulated is not None:
         try:
-            simulated = _in_window(_like(simulated_key, simulated, names), window)
+            simulated = _in_window(_like(simulated, names), window)
         except ValueError as error:
             raise ValueError(f"in the simulated data, {error}") from error
 
-    recipe = recipe or default_recipe(len(training), window.cells)
-    steps = sum(recipe.schedule(len(training), len(simulated or ())).values())
-    report = None if progress is None else functools.partial(progress, steps)
-    model = fewshot.fit(train_key, training, simulated, recipe, progress=report).model
-    # With too few rows to calibrate, the rule that fits 1 to 10 shots of MSTAR's tuning sector.
-    sharpness = min(7.0, 2 * (len(labels) / len(names)) ** 0.5)
-    recogniser = Recogniser(model, sharpness, names, window)
-    return recogniser if held_out is None else _calibrate(recogniser, held_out)
+    fitted = kernel.fit(key, measured, simulated, recipe, progress=progress)
+    if np.median(np.bincount(labels)) < _LEAST_TO_CALIBRATE:
+        return Recogniser(fitted.model, _UNCALIBRATED_SHARPNESS, np.zeros(0), names, window)
+    sharpness = fit_sharpness(fitted.left_out, fitted.labels).factor
+    return Recogniser(fitted.model, sharpness, np.sort(fitted.left_out.max(1)), names, window)
 
 
 def _classes(data: ProfileSet) -> list[str]:
@@ -105,13 +78,10 @@ def _classes(data: ProfileSet) -> list[str]:
 
 
 def _in_window(data: ProfileSet, window: Window) -> ProfileSet:
-    profiles, spacing_m = to_window(data, window), window.range_spacing_m
-    has_aspects = data.aspect_deg is not None and np.isfinite(data.aspect_deg).all()
-    aspect_deg = data.aspect_deg if has_aspects else None
-    return ProfileSet(profiles, data.labels, data.class_names, aspect_deg, spacing_m)
+    return ProfileSet(to_window(data, window), data.labels, data.class_names)
 
 
-def _like(key: jax.Array, simulated: ProfileSet, names: tuple[str, ...]) -> ProfileSet:
+def _like(simulated: ProfileSet, names: tuple[str, ...]) -> ProfileSet:
     """The simulated rows of the classes `names`, which they may spell as `zsu_23` for `ZSU-23`."""
     labels, own = simulated.labelled()
     by_letters = {re.sub(r"[\W_]", "", name.casefold()): name for name in names}
@@ -121,23 +91,4 @@ def _like(key: jax.Array, simulated: ProfileSet, names: tuple[str, ...]) -> Prof
     if missing := set(names) - {spelt[label] for label in np.unique(labels)}:
         raise ValueError(f"there is no class {min(missing)!r}, only {', '.join(own[:20])}")
     renamed = dataclasses.replace(simulated, class_names=tuple(spelt))
-    order, row_names = np.asarray(jax.random.permutation(key, len(labels))), renamed.row_names()
-    rows = [order[row_names[order] == name][: _MOST_SIMULATED // len(names)] for name in names]
-    return renamed.take(np.sort(np.concatenate(rows))).with_classes(names)
-
-
-def _calibrate(recogniser: Recogniser, held_out: ProfileSet) -> Recogniser:
-    """The sharpness under which the held-out labels are likeliest."""
-    cosines = np.log(
-        predict(recogniser.replace(sharpness=1.0), held_out).probabilities.astype(float)
-    )
-    # As in Platt's scaling, soft targets keep a few rows that are all right from meaning certainty.
-    rows, classes = cosines.shape
-    targets = (rows * np.eye(classes)[held_out.labels] + 1 / classes) / (rows + 1)
-
-    def surprise(sharpness: float) -> float:
-        return float(-(targets * special.log_softmax(sharpness * cosines, 1)).sum())
-
-    return recogniser.replace(
-        sharpness=float(optimize.minimize_scalar(surprise, bounds=(0.1, 64)).x)
-    )
+    return renamed.take(np.isin(renamed.row_names(), names)).with_classes(names)

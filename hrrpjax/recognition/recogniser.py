@@ -1,63 +1,82 @@
-"""A trained recogniser, and labelling profiles with it."""
+"""A fitted recogniser, and labelling profiles with it."""
 
-import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from flax import struct
-from jax.typing import ArrayLike
+from scipy import special
 
-from hrrpjax import fewshot
-from hrrpjax.data import ProfileSet
-from hrrpjax.recognition.window import Window, in_chunks, to_window
-from hrrpjax.signal import align_circular, unit_length
+from hrrpjax import kernel
+from hrrpjax.data import ProfileSet, in_chunks
+from hrrpjax.metrics import rejection_threshold
+from hrrpjax.recognition.window import Window, to_window
 
 
 class Recogniser(struct.PyTreeNode):
-    """A network, and all that it takes to use it on new profiles.
+    """A model, and all that it takes to use it on new profiles.
 
     Attributes:
-        model: the network.
-        sharpness: multiplies the cosines to the classes, before the softmax.
+        model: gives a score for each class, by `kernel.scores`.
+        sharpness: multiplies the scores before the softmax.
+        known_scores: the best score of each of some training rows, when it is left out.
         class_names: as the training data had them.
-        window: the cells that the network takes.
+        window: the cells that the model takes.
         reading: pairs of a name and a value, which say how the training file was read.
     """
 
-    model: fewshot.Model
+    model: kernel.Model
     sharpness: float
+    known_scores: np.ndarray
     class_names: tuple[str, ...] = struct.field(pytree_node=False)
     window: Window = struct.field(pytree_node=False)
     reading: tuple[tuple[str, str], ...] = struct.field(pytree_node=False, default=())
 
+    def threshold(self, false_rejection: float) -> float:
+        """The best score under which about that share of known targets falls."""
+        if 0 < false_rejection < 1 / (len(self.known_scores) + 1):
+            raise ValueError(
+                f"the model has checked itself on {len(self.known_scores)} rows, too few for a "
+                f"`false_rejection` of {false_rejection}: fit it on more, and three or more a class"
+            )
+        return rejection_threshold(self.known_scores, false_rejection)
+
 
 class Prediction(NamedTuple):
-    """Each row's class name, its probability, and those of all classes `(rows, classes)`."""
+    """What is found of each row.
+
+    Attributes:
+        names: `(rows,)`, the likeliest class.
+        confidence: `(rows,)`, its probability, if the target is of a known class.
+        probabilities: `(rows, classes)`.
+        scores: `(rows, classes)`. A target whose best is under `Recogniser.threshold` is unknown.
+    """
 
     names: np.ndarray
     confidence: np.ndarray
     probabilities: np.ndarray
+    scores: np.ndarray
 
 
-@jax.jit
-def probabilities(recogniser: Recogniser, profiles: ArrayLike) -> jax.Array:
-    """The pure core of `predict`, with no checks: `(rows, window.cells)` to `(rows, classes)`."""
-    model = recogniser.model
-    centred = jax.vmap(align_circular)(unit_length(jnp.abs(jnp.asarray(profiles))))
-    with jax.default_matmul_precision("highest"):  # so that a label does not depend on the device
-        features = model.backbone.apply({"params": model.params["backbone"]}, centred)
-        cosines = fewshot.class_cosines(features, model.params["centers"])
-    return jax.nn.softmax(recogniser.sharpness * cosines)
-
-
-def predict(recogniser: Recogniser, data: ProfileSet) -> Prediction:
+def predict(
+    recogniser: Recogniser, data: ProfileSet, *, progress: Callable[[int], object] | None = None
+) -> Prediction:
     """Label each profile on its own, whatever its gain and its target's place in the window.
+
+    `progress` is called with the number of rows done since its last call.
 
     Raises:
         ValueError: see `to_window`.
     """
-    profiles = to_window(data, recogniser.window)
-    shares = in_chunks(functools.partial(probabilities, recogniser), profiles)
-    return Prediction(np.array(recogniser.class_names)[shares.argmax(1)], shares.max(1), shares)
+
+    def score(rows: np.ndarray) -> jax.Array:
+        if progress is not None:
+            progress(len(rows))
+        return kernel.scores(recogniser.model, rows)
+
+    scores = in_chunks(score, to_window(data, recogniser.window))
+    shares = special.softmax(recogniser.sharpness * scores, 1)
+    return Prediction(
+        np.array(recogniser.class_names)[scores.argmax(1)], shares.max(1), shares, scores
+    )

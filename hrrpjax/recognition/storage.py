@@ -1,29 +1,38 @@
 """A recogniser as one NumPy archive, with its settings as JSON and nothing pickled."""
 
 from pathlib import Path
+from typing import Any
 
 import jax
-from flax import traverse_util
 
-from hrrpjax import fewshot
+from hrrpjax import kernel
 from hrrpjax.data import opening_archive, write_archive
 from hrrpjax.recognition.recogniser import Recogniser
 from hrrpjax.recognition.window import Window
 
 FORMAT_VERSION = 1
 
+_KERNEL_ARRAYS = ("filters", "thresholds", "mean", "unit", "template_unit")
+
 
 def save_recogniser(path: Path | str, recogniser: Recogniser) -> None:
     """Write `recogniser` to exactly `path`, whole or not at all."""
+    model = recogniser.model
     settings = {
-        "method": "crofnet",
-        "backbone": recogniser.model.backbone.sizes(),
+        "method": "kernel",
+        "design": model.kernel.design._asdict(),
+        "frame": model.kernel.frame._asdict(),
         "sharpness": float(recogniser.sharpness),
         "class_names": recogniser.class_names,
         "window": recogniser.window._asdict(),
         "reading": dict(recogniser.reading),
     }
-    arrays = traverse_util.flatten_dict(recogniser.model.params, sep=".")
+    arrays = {name: getattr(model.kernel, name) for name in _KERNEL_ARRAYS}
+    arrays |= {
+        "centres": model.profiles,
+        "weights": model.weights,
+        "known_scores": recogniser.known_scores,
+    }
     write_archive(path, "recogniser", FORMAT_VERSION, settings, arrays)
 
 
@@ -35,13 +44,22 @@ def load_recogniser(path: Path | str) -> Recogniser:
         ValueError: it is damaged, is something else, or is of a newer format.
     """
     with opening_archive(path, "recogniser", FORMAT_VERSION) as (settings, arrays):
-        params = jax.device_put(traverse_util.unflatten_dict(arrays, sep="."))
-        sizes, window = settings["backbone"], Window(**settings["window"])
-        backbone = fewshot.Conformer(**sizes | {"channels": tuple(sizes["channels"])})
+        design = kernel.Design(**{name: _tuples(x) for name, x in settings["design"].items()})
+        leaves = jax.device_put([arrays[name] for name in _KERNEL_ARRAYS])
+        similarity = kernel.Kernel(
+            **dict(zip(_KERNEL_ARRAYS, leaves, strict=True)),
+            design=design,
+            frame=kernel.Frame(**settings["frame"]),
+        )
         return Recogniser(
-            fewshot.Model(params, backbone, window.cells),
+            kernel.make_model(similarity, arrays["centres"], arrays["weights"]),
             settings["sharpness"],
+            arrays["known_scores"],
             tuple(settings["class_names"]),
-            window,
+            Window(**settings["window"]),
             tuple(settings["reading"].items()),
         )
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

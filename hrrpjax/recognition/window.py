@@ -1,17 +1,15 @@
 """Bringing profiles of any gain, place and spacing to the range window that a model knows."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from hrrpjax.data import ProfileSet, check_magnitudes
+from hrrpjax.data import ProfileSet, check_magnitudes, in_chunks
 from hrrpjax.signal import align_circular, resample
 
 MAX_CELLS = 4096
 
-_ROWS_AT_ONCE = 64
 _SAME_SPACING = 0.002  # under which no cell of a usual target moves by a tenth of itself
 
 
@@ -58,12 +56,6 @@ def to_window(data: ProfileSet, window: Window) -> np.ndarray:
         return centred if is_same else _align(resample(centred, step, window.cells))
 
     return in_chunks(bring, data.profiles)
-
-
-def in_chunks(function: Callable[[np.ndarray], jax.Array], rows: np.ndarray) -> np.ndarray:
-    """Map rows in chunks of one shape, which bound the memory and share one compilation."""
-    index = np.resize(np.arange(len(rows)), (-(-len(rows) // _ROWS_AT_ONCE), _ROWS_AT_ONCE))
-    return np.concatenate([np.asarray(function(rows[chunk])) for chunk in index])[: len(rows)]
 
 
 _align = jax.jit(jax.vmap(align_circular))

@@ -1,6 +1,6 @@
 """Signal processing of range profiles: spectra, windows, alignment, spans and corruptions."""
 
-from hrrpjax.signal.corruptions import add_pulses, occlude, random_gain, random_shift
+from hrrpjax.signal.corruptions import add_pulses, occlude, pulse_noise, random_gain, random_shift
 from hrrpjax.signal.geometry import (
     Span,
     align_centroid,
@@ -36,6 +36,7 @@ __all__ = [
     "chip_to_pulses",
     "occlude",
     "phasor",
+    "pulse_noise",
     "ramp",
     "random_gain",
     "random_shift",

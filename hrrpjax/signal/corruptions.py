@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-from hrrpjax.signal.geometry import Span
+from hrrpjax.signal.geometry import Span, unit_length
 
 
 def random_shift(key: jax.Array, profile: jax.Array, max_cells: int | jax.Array) -> jax.Array:
@@ -31,3 +31,13 @@ def occlude(key: jax.Array, profile: jax.Array, span: Span, share: ArrayLike) ->
     length = jnp.round(share * (span.stop - span.first)).astype(int)
     first = jax.random.randint(key, (), span.first, span.stop - length + 1)
     return jnp.where(Span(first, first + length).mask(profile.size), 0, profile)
+
+
+def pulse_noise(
+    key: jax.Array, profile: jax.Array, snr_db: ArrayLike, rate: ArrayLike = 0.1
+) -> jax.Array:
+    """Add Gaussian pulses to about `rate` of all cells, their energy `snr_db` under the rest."""
+    hit_key, height_key = jax.random.split(key)
+    hit = jax.random.uniform(hit_key, profile.shape) < rate
+    pulses = unit_length(hit * jax.random.normal(height_key, profile.shape))
+    return jnp.abs(profile + pulses * jnp.linalg.norm(profile) * 10 ** (-jnp.asarray(snr_db) / 20))

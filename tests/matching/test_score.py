@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from benchmarks.matching import numpy_scores
-from hrrpjax import matching
+from hrrpjax import matching, metrics
 from hrrpjax.matching import Errors, Points, Scoring, Signature
 
 ERRORS = Errors(0.4, 0.05)
@@ -96,11 +96,11 @@ def test_the_errors_are_those_of_repeated_measurements():
 def test_the_threshold_rejects_the_asked_share_of_new_known_targets():
     draws = np.random.default_rng(0).uniform(size=(2000, 39))
     # For uniform scores, the chance of falling under a threshold is the threshold.
-    assert np.mean([matching.rejection_threshold(d, 0.1) for d in draws]) == pytest.approx(
+    assert np.mean([metrics.rejection_threshold(d, 0.1) for d in draws]) == pytest.approx(
         0.1, abs=0.005
     )
     with pytest.raises(ValueError, match="at least 99 held-out bursts, not 39"):
-        matching.rejection_threshold(draws[0], 0.01)
+        metrics.rejection_threshold(draws[0], 0.01)
 
 
 def test_pooling_adds_the_powers_of_scatterers_that_coincide():

@@ -1,0 +1,24 @@
+"""Our own recogniser: kernel ridge regression on templates that may slip, and on texture."""
+
+from hrrpjax.kernel.frame import Frame, fit_frame
+from hrrpjax.kernel.model import Model, make_model, scores, similarities
+from hrrpjax.kernel.recipe import Fitted, Recipe, fit
+from hrrpjax.kernel.similarity import Description, Design, Kernel, describe, init_kernel, similarity
+
+__all__ = [
+    "Description",
+    "Design",
+    "Fitted",
+    "Frame",
+    "Kernel",
+    "Model",
+    "Recipe",
+    "describe",
+    "fit",
+    "fit_frame",
+    "init_kernel",
+    "make_model",
+    "scores",
+    "similarities",
+    "similarity",
+]
