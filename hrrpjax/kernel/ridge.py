@@ -44,7 +44,7 @@ def solve(problem: Problem, left_out: int = 0) -> Solved:
     rows, count = np.arange(len(problem.targets)), problem.centres
     among = problem.similarities(rows[:count]).astype(float)
     # In this basis the norm is the plain one, so the equations are well conditioned.
-    root = linalg.cholesky((among + among.T) / 2 + _JITTER * count**0.5 * np.eye(count), lower=True)
+    root = _root((among + among.T) / 2, _JITTER * count**0.5)
 
     def features(chosen: np.ndarray) -> np.ndarray:
         seen = among[chosen] if chosen[-1] < count else problem.similarities(chosen)
@@ -72,3 +72,11 @@ def solve(problem: Problem, left_out: int = 0) -> Solved:
             missed = np.linalg.solve(np.eye(own.sum()) - levers[own] @ levers[own].T, errors[own])
             predicted[row] = problem.targets[row] - missed[0] * problem.noise[row] ** 0.5
     return Solved(linalg.solve_triangular(root, fitted, lower=True, trans="T"), predicted)
+
+
+def _root(gram: np.ndarray, jitter: float) -> np.ndarray:
+    """Profiles that are nearly alike magnify the rounding error, and need more jitter."""
+    try:
+        return linalg.cholesky(gram + jitter * np.eye(len(gram)), lower=True)
+    except linalg.LinAlgError:
+        return _root(gram, 10 * jitter)

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import hrrpjax
-from hrrpjax import fewshot, generative, io, matching, recognition, signal
+from hrrpjax import generative, io, matching, signal
 from hrrpjax.cli import main
 from hrrpjax.cli.parser import build_parser
 
@@ -71,10 +71,7 @@ def test_every_example_in_the_help_and_the_manual_parses():
             )
 
 
-def test_from_a_table_to_labels_in_three_commands(monkeypatch, capsys):
-    tiny = fewshot.Conformer((4, 8, 8), 7, feed_forward=8)
-    recipe = fewshot.Recipe(tiny, epochs=0, min_steps=200, learning_rate=1e-2)
-    monkeypatch.setattr(recognition.fitting, "default_recipe", lambda *_: recipe)
+def test_from_a_table_to_labels_in_three_commands(capsys):
     write_blocks("train.csv", 0, in_db=True)
     names = write_blocks("new.csv", 1, in_db=True)
     assert run("inspect train.csv") == 0
@@ -93,6 +90,11 @@ def test_from_a_table_to_labels_in_three_commands(monkeypatch, capsys):
     assert "give the --scale of this one" in capsys.readouterr().err
     assert run("predict models/m new.npz --scale amplitude --out again.csv") == 0
     assert rows("again.csv") == rows("labels.csv")
+    np.save("strange.npy", np.tile(np.arange(48) % 12 < 4, (2, 1)) + 0.1)
+    assert (
+        run("predict models/m strange.npy --scale amplitude --false-rejection 0.1 --out u.csv") == 0
+    )
+    assert {(row["label"], row["is_known"]) for row in rows("u.csv")} == {("unknown", "False")}
     assert run("export models/m") == 0
     program = jax.export.deserialize(bytearray(Path("models/m.jax").read_bytes()))
     assert program.in_avals[0].shape[1] == 48

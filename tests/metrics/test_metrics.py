@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy.spatial.distance import cosine
+from scipy.special import softmax
 from sklearn import metrics as peer
 
 from hrrpjax import metrics
@@ -45,3 +46,15 @@ def test_flops_are_counted_through_jit_and_scan_but_not_guessed_for_while():
     assert metrics.count_flops(repeated, jnp.eye(3)) == 5 * 2 * 27
     with pytest.raises(ValueError, match="while"):
         metrics.count_flops(open_ended, jnp.eye(3))
+
+
+def test_the_sharpness_of_a_known_softmax_is_recovered_and_calibrates():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 0.3, (20_000, 5))
+    labels = (6 * scores + rng.gumbel(size=scores.shape)).argmax(1)
+    assert metrics.fit_sharpness(scores, labels).factor == pytest.approx(6, rel=0.03)
+    errors = [
+        metrics.calibration_error(softmax(factor * scores, 1).max(1), scores.argmax(1) == labels)
+        for factor in (6, 20)
+    ]
+    assert errors[0] < 0.015 < 0.15 < errors[1]

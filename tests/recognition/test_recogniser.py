@@ -9,20 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hrrpjax import ProfileSet, fewshot, recognition
+from hrrpjax import ProfileSet, kernel, recognition
 
 NAMES = ("short", "=long", "twin é")
-TINY = fewshot.Recipe(
-    fewshot.Conformer((4, 8, 8), 7, feed_forward=8), epochs=0, min_steps=300, learning_rate=1e-2
-)
+TINY = kernel.Recipe(kernel.Design(filters=8, dilations=(1,)), (1.0, 2.0), copies=1)
 STORED = Path(__file__).parent / "format_1"
 
 
-def targets(seed, each=30, cells=48, spacing_m=0.25):
+def targets(seed, each=30, cells=48, spacing_m=0.25, halves_m=(0.5, 2.0, 1.125)):
     """Two glints 1, 4 or 2.25 m apart, anywhere in the window and at any gain."""
     rng, labels = np.random.default_rng(seed), np.repeat(range(3), each)
     ranges_m = (np.arange(cells) - cells // 2) * spacing_m - rng.uniform(-2, 2, (len(labels), 1))
-    half_m = np.array([0.5, 2.0, 1.125])[labels, None]
+    half_m = np.array(halves_m)[labels, None]
     profiles = sum(
         a * np.exp(-(((ranges_m - s * half_m) / 0.4) ** 2)) for a, s in ((1, 1), (0.8, -1))
     )
@@ -40,7 +38,7 @@ def fitted():
 def test_it_learns_and_is_sure_but_not_certain():
     found = recognition.predict(fitted(), targets(1))
     assert (found.names == targets(1).row_names()).mean() > 0.95
-    assert 0.8 < found.confidence.mean() < 0.99
+    assert 0.8 < found.confidence.mean() < 0.999
 
 
 @given(st.integers(-48, 48), st.floats(-200, 200), st.integers(0, 89))
@@ -85,10 +83,10 @@ def test_training_data_that_teaches_nothing_is_refused():
 def test_simulated_rows_may_have_other_spellings_classes_and_cells(monkeypatch):
     def spy(key, measured, simulated, recipe, progress):
         seen.append(simulated)
-        return fewshot.Fitted(fitted().model, None, {})
+        return kernel.Fitted(model.model, None, None, 0.0)
 
     seen, model = [], fitted()
-    monkeypatch.setattr(fewshot, "fit", spy)
+    monkeypatch.setattr(kernel, "fit", spy)
     fine = targets(4, 5, 200, 0.1)
     simulated = ProfileSet(
         fine.profiles, fine.labels, ("SHORT", "Long", "other"), range_spacing_m=0.1
@@ -96,6 +94,18 @@ def test_simulated_rows_may_have_other_spellings_classes_and_cells(monkeypatch):
     recognition.fit(jax.random.key(0), targets(0, 2).take(range(4)), simulated)
     assert recognition.predict(model, seen[0]).names.tolist() == ["short"] * 5 + ["=long"] * 5
     assert seen[0].row_names().tolist() == ["short"] * 5 + ["=long"] * 5
+
+
+def test_strangers_are_unknown_and_known_targets_are_at_the_asked_rate():
+    threshold = fitted().threshold(0.2)
+    known, strangers = (
+        recognition.predict(fitted(), data).scores.max(1) < threshold
+        for data in (targets(5, 100), targets(6, halves_m=(3.0, 0.0, 3.5)))
+    )
+    assert known.mean() == pytest.approx(0.2, abs=0.1)
+    assert strangers.mean() > 0.95
+    with pytest.raises(ValueError, match="90 rows, too few"):
+        fitted().threshold(0.001)
 
 
 def test_a_saved_recogniser_predicts_the_same(tmp_path):

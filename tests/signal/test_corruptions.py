@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from hrrpjax.signal import Span, add_pulses, occlude, random_gain, random_shift
+from hrrpjax.signal import Span, add_pulses, occlude, pulse_noise, random_gain, random_shift
 
 SPAN = Span(10, 30)
 
@@ -36,3 +36,10 @@ def test_occlusion_zeroes_one_run_anywhere_inside_the_span():
     assert np.flatnonzero(gone.any(0)).tolist() == list(range(10, 30))
     assert (gone.sum(1) == 6).all()
     assert (np.diff(gone).sum(1) == 2).all()
+
+
+def test_pulse_noise_has_the_asked_energy_in_a_tenth_of_the_cells():
+    profile = np.full(2000, 100.0)
+    added = np.asarray(pulse_noise(jax.random.key(0), profile, 30.0)) - profile
+    assert np.square(added).sum() == pytest.approx(np.square(profile).sum() / 1000, rel=1e-3)
+    assert (added != 0).mean() == pytest.approx(0.1, abs=0.02)

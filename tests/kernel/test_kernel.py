@@ -1,0 +1,95 @@
+import functools
+
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
+
+from hrrpjax import ProfileSet, kernel
+from hrrpjax.kernel import frame, ridge
+
+SMALL = kernel.Recipe(kernel.Design(filters=8, dilations=(1,)), (1.0,), copies=2)
+
+
+@given(st.integers(0, 99))
+def test_the_ridge_and_its_left_out_groups_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    x, y, noise = rng.normal(size=(20, 3)), rng.normal(size=(20, 2)), rng.uniform(0.1, 1, 20)
+    groups, gram = np.r_[np.arange(8), rng.integers(8, size=12)], rbf_kernel(x)
+
+    def peer(kept):
+        return KernelRidge(1, kernel="rbf").fit(x[kept], y[kept], 1 / noise[kept]).predict(x)
+
+    solved = ridge.solve(ridge.Problem(gram.__getitem__, 20, y, noise, groups), left_out=5)
+    np.testing.assert_allclose(gram @ solved.weights, peer(groups >= 0), atol=1e-3)
+    np.testing.assert_allclose(solved.left_out, [peer(groups != g)[g] for g in range(5)], atol=1e-3)
+
+
+def test_few_centres_fit_many_rows():
+    x = np.random.default_rng(0).uniform(-3, 3, (2500, 1))
+    gram = rbf_kernel(x, x[:30])
+    solved = ridge.solve(
+        ridge.Problem(gram.__getitem__, 30, np.sin(x), np.full(2500, 0.01), np.arange(2500))
+    )
+    np.testing.assert_allclose(gram @ solved.weights, np.sin(x), atol=0.02)
+
+
+def test_looking_and_blurring_follow_closed_forms():
+    wave, offsets = 2 + np.sin(np.arange(64) * np.pi / 16), np.arange(-9, 9) * 1.3
+    expected = 2 + np.sin((60.4 + offsets) * np.pi / 16)
+    seen = frame.look(jax.numpy.asarray(wave), 60.4, offsets)
+    np.testing.assert_allclose(seen, expected / np.linalg.norm(expected), atol=1e-4)
+    np.testing.assert_allclose(
+        frame.blur(wave, 2.0), ndimage.gaussian_filter1d(wave, 2.0, mode="wrap", radius=5)
+    )
+
+
+def test_the_frame_scales_with_the_target_and_not_with_the_window():
+    def fitted(cells, length):
+        return kernel.fit_frame(0.05 + (np.abs(np.arange(cells) - cells // 2) < length / 2)[None])
+
+    coarse, fine = fitted(256, 60), fitted(1024, 240)
+    assert (fine.width, fine.step) == (coarse.width, pytest.approx(4 * coarse.step, rel=0.05))
+    assert 240 < fine.width * fine.step < 400
+    assert fitted(512, 60).step == pytest.approx(coarse.step, rel=0.1)
+
+
+def glints(seed, each, gaps=(4, 7, 10, 13)):
+    rng, labels = np.random.default_rng(seed), np.repeat(range(4), each)
+    cells = np.arange(48) - 16 - rng.uniform(-1, 1, (len(labels), 1))
+    profiles = np.exp(-(cells**2) / 3) + 0.7 * np.exp(
+        -((cells - np.array(gaps)[labels, None]) ** 2) / 3
+    )
+    return ProfileSet(profiles + rng.rayleigh(0.08, profiles.shape), labels, tuple("abcd"))
+
+
+@functools.cache
+def fitted():
+    return kernel.fit(jax.random.key(0), glints(0, 4), recipe=SMALL)
+
+
+def test_the_similarity_is_positive_definite_with_ones_on_its_diagonal():
+    model = fitted().model
+    gram = np.asarray(kernel.similarities(model, model.profiles), float)
+    np.testing.assert_allclose(gram, gram.T, atol=1e-5)
+    np.testing.assert_allclose(gram.diagonal(), 1, atol=1e-5)
+    assert np.linalg.eigvalsh(gram).min() > 0
+
+
+def test_repeated_rows_on_a_high_floor_are_still_told_apart():
+    data = glints(0, 2).take(np.tile(range(8), 2))
+    data = ProfileSet(data.profiles + 300, data.labels, data.class_names)
+    model = kernel.fit(jax.random.key(0), data, recipe=SMALL).model
+    assert kernel.scores(model, data.profiles).argmax(1).tolist() == data.labels.tolist()
+
+
+def test_a_simulator_is_trusted_as_far_as_it_is_right():
+    test = glints(3, 16)
+    for gaps, trust in (((4, 7, 10, 13), 0.9), ((13, 10, 7, 4), 0.0)):
+        found = kernel.fit(jax.random.key(0), glints(0, 4), glints(1, 12, gaps), SMALL)
+        assert found.trust == pytest.approx(trust, abs=0.15)
+        assert (kernel.scores(found.model, test.profiles).argmax(1) == test.labels).mean() > 0.9
