@@ -59,9 +59,15 @@ def blur(profile: jax.Array, deviation: float) -> jax.Array:
     return (around * (bell / bell.sum())).sum(1)
 
 
+def above_floor(profiles: ArrayLike) -> jax.Array:
+    """Take away each profile's least value, but for a trace, so that a flat one remains."""
+    profiles = jnp.asarray(profiles)
+    return profiles - 0.999 * profiles.min(-1, keepdims=True)
+
+
 def calm(profile: jax.Array, frame: Frame) -> jax.Array:
     """Damp lone spikes on an empty background, which are seldom the target's, and blur speckle."""
-    profile = unit_length(profile)
+    profile = unit_length(above_floor(profile))
     around = jnp.stack([jnp.roll(profile, round(k * frame.step)) for k in range(-2, 3)])
     level = blur(jnp.sort(around, 0)[2], frame.step) + 1e-3
     return blur(unit_length(profile * level / (level + 0.06 * level.max())), frame.blur)

@@ -12,7 +12,7 @@ import numpy as np
 from hrrpjax import signal
 from hrrpjax.data import ProfileSet, check_magnitudes, in_chunks
 from hrrpjax.kernel import ridge
-from hrrpjax.kernel.frame import fit_frame
+from hrrpjax.kernel.frame import above_floor, fit_frame
 from hrrpjax.kernel.model import Model, make_model, scores, similarities
 from hrrpjax.kernel.similarity import Design, Kernel, init_kernel
 from hrrpjax.metrics import fit_sharpness
@@ -214,7 +214,10 @@ def _spoil(
 ) -> jax.Array:
     """Hide 10 to 40 % of the target, or add pulses 12 to 3 dB under it."""
     strength_key, key = jax.random.split(jax.random.fold_in(key, number))
-    profile, strength = signal.align_circular(profile), jax.random.uniform(strength_key)
+    profile, strength = (
+        signal.align_circular(above_floor(profile)),
+        jax.random.uniform(strength_key),
+    )
     hidden = signal.occlude(key, profile, signal.target_span(profile), 0.1 + 0.3 * strength)
     hidden = jnp.where(hidden.any(), hidden, profile)
     return jnp.where(is_occluded, hidden, signal.pulse_noise(key, profile, 12 - 9 * strength))

@@ -146,7 +146,7 @@ def _patches(profile: jax.Array, design: Design, frame: Frame) -> jax.Array:
 
 def _distances(a: jax.Array, b: jax.Array) -> jax.Array:
     inner = jnp.matmul(a, b.T, precision="highest")
-    return jnp.square(a).sum(1)[:, None] + jnp.square(b).sum(1) - 2 * inner
+    return jax.nn.relu(jnp.square(a).sum(1)[:, None] + jnp.square(b).sum(1) - 2 * inner)
 
 
 def _median_distance(x: jax.Array) -> jax.Array:
