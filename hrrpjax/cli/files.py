@@ -30,8 +30,11 @@ def read_input(args: argparse.Namespace, **defaults: Any) -> ProfileSet:
 def read(path: Path, **options: Any) -> ProfileSet:
     """Load a file or a folder, and say what it holds."""
     data = io.load(path, progress=functools.partial(progress_bar, unit="file"), **options)
-    classes = "no labels" if data.labels is None else f"{len(set(data.labels))} classes"
-    say(f"{path}: {len(data):,} profiles of {data.profiles.shape[1]} cells, {classes}")
+    count = 0 if data.labels is None else len(set(data.labels))
+    classes = {0: "no labels", 1: "1 class"}.get(count, f"{count} classes")
+    say(
+        f"{path}: {len(data):,} profile{'s' * (len(data) > 1)} of {data.profiles.shape[1]} cells, {classes}"
+    )
     return data
 
 

@@ -10,12 +10,12 @@ from PIL import Image
 
 from hrrpjax import signal
 from hrrpjax.data import ProfileSet
+from hrrpjax.io.mstar import SPACING_M
 from hrrpjax.io.sample import name_facts
 from hrrpjax.io.sweeps import from_pulses
 
 IMAGE_SUFFIXES = (".jpeg", ".jpg", ".png", ".tif", ".tiff", ".bmp")
 MAX_PIXELS = 2048 * 2048
-MSTAR_SPACING_M = 0.202148  # of SAMPLE too
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP")  # Pillow hands some others to outside programs
 
@@ -57,9 +57,7 @@ def read_image(path: Path, view: str) -> ProfileSet:
     # Another sensor's images have pixels of another size.
     is_known = facts or path.stem.lower().startswith("hb")
     profile = signal.chip_profile(image, view)[None]
-    return _described(
-        ProfileSet(profile, range_spacing_m=MSTAR_SPACING_M if is_known else None), **facts
-    )
+    return _described(ProfileSet(profile, range_spacing_m=SPACING_M if is_known else None), **facts)
 
 
 def _levels(path: Path) -> np.ndarray:

@@ -17,6 +17,7 @@ from hrrpjax.io.table import Table, as_text, is_ramp
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 30
+_TRUTHS = {"false": 0.0, "true": 1.0}  # as pandas writes one-hot columns
 _TOTAL = r"(grand )?(total|sum|mean|average):?"
 _UNIT = r"|-|[(\[].*[)\]]|°|deg(rees)?|rad|m|m2|m\^2|v|db\w*|a\.u\.|units?"
 
@@ -41,7 +42,7 @@ class _Dialect(NamedTuple):
             return float(cell)
         except ValueError:
             if not re.search(r"\d ?[ij]\)?$", cell):
-                return math.nan
+                return _TRUTHS.get(cell.lower(), math.nan)
         try:
             return complex(cell.replace(" ", "").replace("i", "j"))
         except ValueError:

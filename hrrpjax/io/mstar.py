@@ -8,6 +8,17 @@ import numpy as np
 from hrrpjax.data import MAX_BYTES, check_size, reading
 from hrrpjax.signal import Chip
 
+SPACING_M = 0.202148  # of SAMPLE too
+
+# What all of the public collection shares, for headers that have been cut down.
+_SENSOR = {
+    "RadarPosition": "bottom",
+    "RangePixelSpacing": str(SPACING_M),
+    "CenterFrequency": "9.6",
+    "Bandwidth": "0.591",
+    "RangeWeighting": "-35",
+}
+
 
 def read_mstar(path: Path | str) -> Chip:
     """Read a complex chip of any size. Values are not rescaled."""
@@ -22,7 +33,7 @@ def parse_mstar(path: Path, max_bytes: float) -> Chip:
     text, ended, _ = content.partition(b"[EndofPhoenixHeader]")
     if not ended:
         raise ValueError("it has no Phoenix header, so it is not a raw MSTAR chip")
-    header = dict(re.findall(r"^(\w+)= *(.*?)\s*$", text.decode("latin-1"), re.MULTILINE))
+    header = _SENSOR | dict(re.findall(r"^(\w+)= *(.*?)\s*$", text.decode("latin-1"), re.MULTILINE))
     rows, columns = int(header["NumberOfRows"]), int(header["NumberOfColumns"])
     start = int(header["PhoenixHeaderLength"]) + int(header.get("native_header_length", 0))
     if min(rows, columns) < 1 or len(content) != start + 8 * rows * columns:

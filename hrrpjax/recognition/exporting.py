@@ -10,12 +10,14 @@ from hrrpjax.recognition.recogniser import Recogniser
 
 FORMAT_VERSION = 1
 
+_ROWS_AT_ONCE = 16
+
 
 def export(recogniser: Recogniser) -> bytes:
     """Serialise it for `jax.export.deserialize`, to run on a CPU, a CUDA GPU or a TPU.
 
     The program's `call` takes float32 magnitudes `(rows, window.cells)` at the model's spacing, and
-    scales and aligns them itself. Each row takes about 2 MB while it runs. It returns a dict:
+    scales and aligns them itself. It returns a dict:
 
     - `label`, `confidence` and the best `score` `(rows,)`, and `probabilities` `(rows, classes)`. A
       row that is all zero, is not finite or is negative, as dB would be, gets the label -1 and NaN.
@@ -25,7 +27,7 @@ def export(recogniser: Recogniser) -> bytes:
 
     def program(profiles: jax.Array) -> dict[str, Any]:
         is_fit = (jnp.isfinite(profiles) & (profiles >= 0)).all(1) & profiles.any(1)
-        scores = jnp.where(is_fit[:, None], kernel.scores(recogniser.model, profiles), jnp.nan)
+        scores = jnp.where(is_fit[:, None], _scores(recogniser.model, profiles), jnp.nan)
         shares = jax.nn.softmax(recogniser.sharpness * scores)
         return {
             "label": jnp.where(is_fit, shares.argmax(1), -1),
@@ -40,3 +42,12 @@ def export(recogniser: Recogniser) -> bytes:
     shape = (*jax.export.symbolic_shape("rows"), recogniser.window.cells)
     exporter = jax.export.export(jax.jit(program), platforms=("cpu", "cuda", "tpu"))
     return bytes(exporter(jax.ShapeDtypeStruct(shape, jnp.float32)).serialize())
+
+
+def _scores(model: kernel.Model, profiles: jax.Array) -> jax.Array:
+    """A few rows at a time, to bound the memory. By indexing, since their number is a symbol."""
+    rows = profiles.shape[0]
+    index = jnp.arange((rows + _ROWS_AT_ONCE - 1) // _ROWS_AT_ONCE)[:, None] * _ROWS_AT_ONCE
+    chunks = jnp.take(profiles, index + jnp.arange(_ROWS_AT_ONCE), 0, mode="clip")
+    found = jax.lax.map(lambda chunk: kernel.scores(model, chunk), chunks)
+    return found[jnp.arange(rows) // _ROWS_AT_ONCE, jnp.arange(rows) % _ROWS_AT_ONCE]

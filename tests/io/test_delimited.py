@@ -208,3 +208,9 @@ def test_two_runs_of_columns_and_grouped_thousands_are_refused(tmp_path, refused
     refused(write(tmp_path / "a.csv", [header, *x]), "`cell_columns`")
     counts = [[f"{value:,}" for value in row] for row in (1000 * x).astype(int)]
     refused(write(tmp_path / "a.csv", counts), "a decimal or thousands")
+
+
+def test_one_hot_columns_of_true_and_false_are_named_by_their_header(tmp_path, check, x, y):
+    rows = np.c_[x.astype(str), np.eye(3, dtype=bool)[y].astype(str)]
+    data = check(write(tmp_path / "a.csv", [[*range(20), *NAMES], *rows]), x, NAMES[y])
+    assert data.class_names == tuple(NAMES)

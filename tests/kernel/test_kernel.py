@@ -80,6 +80,15 @@ def test_the_similarity_is_positive_definite_with_ones_on_its_diagonal():
     assert np.linalg.eigvalsh(gram).min() > 0
 
 
+def test_scores_have_the_gradient_of_their_finite_differences():
+    profile, direction = glints(2, 1).profiles[:1], np.random.default_rng(0).normal(size=(1, 48))
+
+    def score(step):
+        return kernel.scores(fitted().model, profile + step * direction)[0, 0]
+
+    np.testing.assert_allclose(jax.grad(score)(0.0), (score(3e-4) - score(-3e-4)) / 6e-4, rtol=0.1)
+
+
 def test_repeated_rows_on_a_high_floor_are_still_told_apart():
     data = glints(0, 2).take(np.tile(range(8), 2))
     data = ProfileSet(data.profiles + 300, data.labels, data.class_names)

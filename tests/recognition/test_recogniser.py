@@ -127,7 +127,7 @@ def test_format_1_still_opens():
 
 def test_the_export_predicts_without_hrrpjax(tmp_path):
     (tmp_path / "model.jax").write_bytes(recognition.export(fitted()))
-    data = targets(1, 2)
+    data = targets(1, 7)
     np.save(tmp_path / "x.npy", np.r_[data.profiles, np.zeros((1, 48))].astype("f4"))
     program = """
 import sys
