@@ -32,9 +32,8 @@ def read(path: Path, **options: Any) -> ProfileSet:
     data = io.load(path, progress=functools.partial(progress_bar, unit="file"), **options)
     count = 0 if data.labels is None else len(set(data.labels))
     classes = {0: "no labels", 1: "1 class"}.get(count, f"{count} classes")
-    say(
-        f"{path}: {len(data):,} profile{'s' * (len(data) > 1)} of {data.profiles.shape[1]} cells, {classes}"
-    )
+    rows, cells = data.profiles.shape
+    say(f"{path}: {rows:,} profile{'s' * (rows > 1)} of {cells} cells, {classes}")
     return data
 
 

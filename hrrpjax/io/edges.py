@@ -47,7 +47,7 @@ def check_cells(values: np.ndarray, cells: list[int]) -> None:
         if _stands_out(values, edge, cells):
             raise ValueError(
                 f"column {edge}, counting from 0, holds only whole numbers, unlike a range cell: "
-                f"say which columns are cells with `cell_columns`, such as {cells[1]}:{cells[-1]}"
+                "give it as `label_column`, or say which columns are cells with `cell_columns`"
             )
 
 

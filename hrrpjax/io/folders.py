@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hrrpjax.data import ProfileSet, check_size, concatenate, number_classes, reading
-from hrrpjax.io import gotcha
+from hrrpjax.io import edges, gotcha
 from hrrpjax.io.formats import format_of, read_file
 from hrrpjax.io.names import role, shorten, words
 from hrrpjax.io.options import Options
@@ -33,6 +33,9 @@ def read_folder(root: Path, options: Options, progress: Progress = iter) -> Prof
     with reading(root):
         _check_alike(sets)
         data = concatenate(list(sets.values()))
+        if data.labels is None and options.label_column is None and options.cell_columns is None:
+            # A label at the end of a single vector shows only among the others.
+            edges.check_cells(data.profiles, list(range(data.profiles.shape[1])))
         counts = [len(part) for part in sets.values()]
         data = dataclasses.replace(
             data, source=np.repeat([name.as_posix() for name in names], counts)
@@ -55,10 +58,12 @@ def _data_files(root: Path, options: Options) -> list[Path]:
         ]
         paths = [Path(folder, x) for x in files if _is_data(x) and format_of(Path(x))]
         paths = [path for path in paths if not tables or path.resolve() not in tables]
-        # Pictures beside other data, or beside the class folders, are previews and plots.
-        if folders or any(format_of(path) != "image" for path in paths):
+        # Pictures beside other data are previews and plots, as are those beside the class folders.
+        if any(format_of(path) != "image" for path in paths):
             paths = [path for path in paths if format_of(path) != "image"]
         names += [path.relative_to(root) for path in paths]
+    if any(len(name.parts) > 1 for name in names):
+        names = [name for name in names if len(name.parts) > 1 or format_of(name) != "image"]
     if not names:
         raise ValueError("it holds no files of a kind that can be read")
     for name in names:
@@ -145,8 +150,7 @@ def _classes_by_file(sets: dict[Path, ProfileSet]) -> list[str] | None:
     if any(len(data) > 1 for data in sets.values()):
         return stems
     prefixes = [re.sub(r"[-_ ]+\(?\d+\)?$", "", stem) for stem in stems]
-    is_serial = len({re.sub(r"\d+", "", stem) for stem in stems}) == 1 and len(set(prefixes)) in (
-        1,
-        len(stems),
-    )
-    return None if is_serial else prefixes if len(set(prefixes)) < len(stems) else stems
+    groups = len(set(prefixes))
+    if len({re.sub(r"\d+", "", stem) for stem in stems}) == 1 and groups in (1, len(stems)):
+        return None
+    return prefixes if groups < len(stems) else stems

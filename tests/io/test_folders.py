@@ -71,3 +71,10 @@ def test_a_folder_that_is_not_one_set_is_refused(tmp_path, refused, x, files, ca
 def test_a_missing_path_is_not_found(tmp_path):
     with pytest.raises(FileNotFoundError):
         hrrpjax.load(tmp_path / "nothing")
+
+
+def test_a_label_at_the_end_of_each_vector_is_no_cell(tmp_path, check, refused, x, y):
+    for row in range(12):
+        put(tmp_path / f"{row}.npy", np.append(x[row], y[row]))
+    refused(tmp_path, "column 20.*`label_column`")
+    check(tmp_path, x, y, label_column="last")
