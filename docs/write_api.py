@@ -16,6 +16,7 @@ at the top level. `python docs/write_api.py` makes this page. The tests run its 
 
 ```pycon
 >>> import jax, jax.numpy as jnp, numpy as np
+>>> from hrrpjax import ProfileSet
 
 ```"""
 

@@ -105,7 +105,7 @@ def test_test_rows_do_not_reach_training(data_dir, tmp_path, monkeypatch):
     ("options", "advice"),
     [
         (["--config=crofnet/dmeo"], "Did you mean crofnet/demo?"),
-        (["--config=nothing"], "Choose from: crofnet/demo"),
+        (["--config=nothing"], "Choose from: comparison/mstar_full"),
         ([], "give --config"),
         ([*DEMO, "--config.shot=1"], "Did you mean shots?"),
         ([*DEMO, "--config.margin=1"], "Did you mean recipe.objective.margin?"),

@@ -99,7 +99,7 @@ def test_the_threshold_rejects_the_asked_share_of_new_known_targets():
     assert np.mean([metrics.rejection_threshold(d, 0.1) for d in draws]) == pytest.approx(
         0.1, abs=0.005
     )
-    with pytest.raises(ValueError, match="at least 99 held-out bursts, not 39"):
+    with pytest.raises(ValueError, match="at least 99 held-out targets, not 39"):
         metrics.rejection_threshold(draws[0], 0.01)
 
 
