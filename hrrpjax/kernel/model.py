@@ -40,7 +40,7 @@ def similarities(model: Model, profiles: ArrayLike) -> jax.Array:
 
 @jax.jit
 def scores(model: Model, profiles: ArrayLike) -> jax.Array:
-    """`(rows, classes)`, near 1 for a profile's class and near 0 for the others.
+    """`(rows, classes)`, fitted to one-hot labels less their mean, so the best names the class.
 
     A row's scores depend on no other row, and not on its gain or on a circular shift.
     """
