@@ -1,15 +1,17 @@
 """Our own recogniser: kernel ridge regression on templates that may slip, and on texture."""
 
+from hrrpjax.kernel.design import Design
 from hrrpjax.kernel.frame import Frame, fit_frame
-from hrrpjax.kernel.model import Model, make_model, scores, similarities
+from hrrpjax.kernel.model import Heads, Model, make_model, scores, similarities
 from hrrpjax.kernel.recipe import Fitted, Recipe, fit
-from hrrpjax.kernel.similarity import Description, Design, Kernel, describe, init_kernel, similarity
+from hrrpjax.kernel.similarity import Description, Kernel, describe, init_kernel, similarity
 
 __all__ = [
     "Description",
     "Design",
     "Fitted",
     "Frame",
+    "Heads",
     "Kernel",
     "Model",
     "Recipe",

@@ -36,6 +36,11 @@ def centre_of(profile: jax.Array, frame: Frame) -> jax.Array:
     return mean * cells / (2 * np.pi)
 
 
+def samples(width: int) -> np.ndarray:
+    """The offsets of `width` samples from their centre."""
+    return np.arange(width) - width // 2
+
+
 def look(values: jax.Array, centre: jax.Array, offsets: ArrayLike) -> jax.Array:
     """Circular `values` `(cells,)` at `centre + offsets` `(..., width)`, at unit length.
 
@@ -66,11 +71,11 @@ def above_floor(profiles: ArrayLike) -> jax.Array:
 
 
 def calm(profile: jax.Array, frame: Frame) -> jax.Array:
-    """Damp lone spikes on an empty background, which are seldom the target's, and blur speckle."""
+    """Damp lone spikes on an empty background, which are seldom the target's."""
     profile = unit_length(above_floor(profile))
     around = jnp.stack([jnp.roll(profile, round(k * frame.step)) for k in range(-2, 3)])
     level = blur(jnp.sort(around, 0)[2], frame.step) + 1e-3
-    return blur(unit_length(profile * level / (level + 0.06 * level.max())), frame.blur)
+    return unit_length(profile * level / (level + 0.06 * level.max()))
 
 
 def fit_frame(profiles: np.ndarray, coarseness: float = 1.0) -> Frame:

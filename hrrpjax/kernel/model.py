@@ -1,5 +1,7 @@
 """A kernel model: stored profiles, each with a weight for each class."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -9,33 +11,61 @@ from jax.typing import ArrayLike
 from hrrpjax.data import in_chunks
 from hrrpjax.kernel.similarity import Description, Kernel, describe, similarity
 
+_CLEAN_UP_TO, _FAULTY_FROM = 0.45, 0.8
+
+
+class Heads(NamedTuple):
+    """The weights or the outputs of three regressions.
+
+    Attributes:
+        clean: to the classes `(..., classes)`, from the training rows alone.
+        robust: the same, from their faulty copies too.
+        fault: `(..., 1)`, to 0 for a training row and 1 for a faulty copy.
+    """
+
+    clean: jax.Array | np.ndarray
+    robust: jax.Array | np.ndarray
+    fault: jax.Array | np.ndarray
+
 
 class Model(struct.PyTreeNode):
-    """A class's score is the weighted sum of a profile's similarities to the centres.
+    """Each head's output is the weighted sum of a profile's similarities to the centres.
 
     Attributes:
         kernel: the similarity.
         profiles: the centres, `(centres, cells)`.
         centres: their descriptions.
-        weights: `(centres, classes)`.
+        weights: with the centres as their first axis.
     """
 
     kernel: Kernel
     profiles: jax.Array
     centres: Description
-    weights: jax.Array
+    weights: Heads
 
 
-def make_model(kernel: Kernel, profiles: np.ndarray, weights: np.ndarray) -> Model:
+def make_model(kernel: Kernel, profiles: np.ndarray, weights: Heads) -> Model:
     """Describe the centres `profiles`, once for all later queries."""
-    centres = in_chunks(lambda rows: _describe(kernel, rows), profiles)
-    return Model(kernel, *jax.device_put((profiles, centres, weights.astype(np.float32))))
+    weights = Heads(*(x.astype(np.float32) for x in weights))
+    return Model(kernel, *jax.device_put((profiles, describe_all(kernel, profiles), weights)))
+
+
+def describe_all(kernel: Kernel, profiles: np.ndarray) -> Description:
+    """`describe` any number of rows `(rows, cells)`."""
+    return Description(*jax.device_put(in_chunks(lambda rows: _describe(kernel, rows), profiles)))
 
 
 @jax.jit
-def similarities(model: Model, profiles: ArrayLike) -> jax.Array:
-    """Of magnitudes `(rows, cells)` to the model's centres, `(rows, centres)`."""
-    return similarity(model.kernel, _describe(model.kernel, jnp.asarray(profiles)), model.centres)
+def similarities(kernel: Kernel, centres: Description, profiles: ArrayLike) -> jax.Array:
+    """Of magnitudes `(rows, cells)` to some centres, `(rows, centres)`."""
+    return similarity(kernel, _describe(kernel, jnp.asarray(profiles)), centres)
+
+
+@jax.jit
+def blend(outputs: Heads) -> jax.Array:
+    """The clean head's scores, giving way to the robust head's as a profile looks faulty."""
+    share = jnp.clip((outputs.fault - _CLEAN_UP_TO) / (_FAULTY_FROM - _CLEAN_UP_TO), 0, 1)
+    return (1 - share) * outputs.clean + share * outputs.robust
 
 
 @jax.jit
@@ -44,7 +74,8 @@ def scores(model: Model, profiles: ArrayLike) -> jax.Array:
 
     A row's scores depend on no other row, and not on its gain or on a circular shift.
     """
-    return jnp.matmul(similarities(model, profiles), model.weights, precision="highest")
+    seen = similarities(model.kernel, model.centres, profiles)
+    return blend(Heads(*(jnp.matmul(seen, x, precision="highest") for x in model.weights)))
 
 
 _describe = jax.jit(jax.vmap(describe, (None, 0)))

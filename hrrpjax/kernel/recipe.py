@@ -6,15 +6,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax import signal
 from hrrpjax.data import ProfileSet, check_magnitudes, in_chunks
 from hrrpjax.kernel import ridge
-from hrrpjax.kernel.frame import above_floor, fit_frame
-from hrrpjax.kernel.model import Model, make_model, scores, similarities
-from hrrpjax.kernel.similarity import Design, Kernel, init_kernel
+from hrrpjax.kernel.design import ONE_SHOT_DESIGN, Design
+from hrrpjax.kernel.faults import faulty_copies
+from hrrpjax.kernel.frame import fit_frame
+from hrrpjax.kernel.model import Heads, Model, blend, describe_all, make_model, similarities
+from hrrpjax.kernel.similarity import Kernel, init_kernel
 from hrrpjax.metrics import fit_sharpness
 
 _SCALE_ROWS = 128  # from which the kernel takes its thresholds and scales
@@ -32,9 +33,10 @@ class Recipe:
         noise: the ridge of a measured row.
         copies: of each measured row, occluded and hit by pulses in turn.
         most_copies: of all rows together.
-        copy_noise: the ridge of a copy. It is high, so that copies do not blur the clean rows.
+        copy_noise: the ridge of a copy.
         simulated_noise: the ridge of a simulated row.
         most_centres: of the measured rows and their copies. Half as many simulated ones are added.
+        one_shot_design: takes the place of `design` with under three rows a class.
     """
 
     design: Design = Design()
@@ -42,9 +44,10 @@ class Recipe:
     noise: float = 0.02
     copies: int = 8
     most_copies: int = 6000
-    copy_noise: float = 1.5
+    copy_noise: float = 0.2
     simulated_noise: float = 0.2
     most_centres: int = 4096
+    one_shot_design: Design = ONE_SHOT_DESIGN
 
 
 class Fitted(NamedTuple):
@@ -61,6 +64,24 @@ class Fitted(NamedTuple):
     left_out: np.ndarray
     labels: np.ndarray
     trust: float
+
+
+class _Rows(NamedTuple):
+    """Magnitudes `(rows, cells)`, and one-hot labels less their mean, `(rows, classes)`."""
+
+    profiles: np.ndarray
+    targets: np.ndarray
+
+
+class _Regression(NamedTuple):
+    """Centres, their weights, and the outputs for the first rows, each left out in turn."""
+
+    centres: np.ndarray
+    weights: np.ndarray
+    left_out: np.ndarray
+
+
+_Regress = Callable[..., _Regression]
 
 
 def fit(
@@ -83,144 +104,122 @@ def fit(
         recipe: the settings.
         progress: called with the number of rows compared since the last call.
     """
-    kernel_key, copy_key, order_key = jax.random.split(key, 3)
-    profiles, labels = _shuffled(order_key, measured)
-    classes = len(measured.labelled()[1])
-    targets = np.eye(classes)[labels] - 1 / classes
-    regress = functools.partial(_regress, progress=progress)
-    kernel = _choose_kernel(kernel_key, profiles, targets, recipe, regress)
-
-    left_out = min(len(labels), _MOST_LEFT_OUT)
-    originals = np.arange(min(recipe.copies * len(labels), recipe.most_copies)) % len(labels)
-    groups = np.append(np.arange(len(labels)), originals)
-    noise = np.where(np.arange(len(groups)) < len(labels), recipe.noise, recipe.copy_noise)
-    rows, targets = np.vstack([profiles, _corrupt(copy_key, profiles, originals)]), targets[groups]
-    if simulated is None:
-        model, predicted = regress(
-            kernel, rows, targets, noise, recipe.most_centres, groups, left_out
-        )
-        return Fitted(model, predicted, labels[:left_out], 0.0)
-
-    if (simulated.class_names, simulated.profiles.shape[1]) != (
-        measured.class_names,
-        rows.shape[1],
-    ):
+    layouts = {(x.class_names, x.profiles.shape[1]) for x in (measured, simulated) if x is not None}
+    if len(layouts) > 1:
         raise ValueError("the simulated rows must have the measured ones' class names and cells")
-    drawn, drawn_labels = _shuffled(order_key, simulated)
-    wanted, its_noise = (
-        np.eye(classes)[drawn_labels] - 1 / classes,
-        np.full(len(drawn), recipe.simulated_noise),
-    )
-    prior, _ = regress(kernel, drawn, wanted, its_noise, recipe.most_centres // 2)
-    # The fit is linear in its targets, so one solve serves every weight of the prior.
-    both = np.hstack([targets, in_chunks(functools.partial(scores, prior), rows)])
-    model, predicted = regress(kernel, rows, both, noise, recipe.most_centres, groups, left_out)
-    missed, missed_prior = np.split(both[:left_out] - predicted, 2, axis=1)
-    trust = _trust(missed, missed_prior)
-    own, explained = np.split(np.asarray(model.weights), 2, axis=1)
-    weights = np.vstack([own - trust * explained, trust * prior.weights])
-    model = make_model(kernel, np.vstack([model.profiles, prior.profiles]), weights)
-    return Fitted(
-        model, targets[:left_out] - missed + trust * missed_prior, labels[:left_out], trust
-    )
+    kernel_key, copy_key, order_key = jax.random.split(key, 3)
+    rows = _shuffled(order_key, measured)
+    count, left_out = len(rows.targets), min(len(rows.targets), _MOST_LEFT_OUT)
+    checked = _Rows(*(x[:left_out] for x in rows))
+    regress = functools.partial(_regress, most_centres=recipe.most_centres, progress=progress)
+    kernel = _choose_kernel(kernel_key, checked, recipe, regress)
+
+    originals = np.arange(min(recipe.copies * count, recipe.most_copies)) % count
+    groups = np.append(np.arange(count), originals)
+    is_copy = np.arange(len(groups)) >= count
+    profiles = np.vstack([rows.profiles, faulty_copies(copy_key, rows.profiles, originals)])
+    prior, trust = _Regression(profiles[:0], rows.targets[:0], rows.targets[:0]), 0.0
+    expected = np.zeros_like(rows.targets[groups])
+    if simulated is not None:
+        drawn = _shuffled(order_key, simulated)
+        prior = regress(
+            kernel, drawn, recipe.simulated_noise, most_centres=recipe.most_centres // 2
+        )
+        expected = _predict(kernel, prior, profiles)
+        trust = _trust(kernel, checked, expected[:left_out], recipe.noise, regress)
+
+    rest = rows.targets[groups] - trust * expected
+    clean = regress(kernel, _Rows(rows.profiles, rest[:count]), recipe.noise, left_out)
+    noise = np.where(is_copy, recipe.copy_noise, recipe.noise)
+    robust = regress(kernel, _Rows(profiles, np.c_[rest, is_copy]), noise, left_out, groups)
+
+    def heads(clean: np.ndarray, robust: np.ndarray) -> Heads:
+        return Heads(clean, robust[:, :-1], robust[:, -1:])
+
+    # The clean head's centres are the first of the robust head's.
+    padded = np.pad(clean.weights, ((0, len(robust.centres) - len(clean.centres)), (0, 0)))
+    trusted = heads(trust * prior.weights, np.pad(trust * prior.weights, ((0, 0), (0, 1))))
+    weights = Heads(*map(np.vstack, zip(heads(padded, robust.weights), trusted, strict=True)))
+    model = make_model(kernel, np.vstack([robust.centres, prior.centres]), weights)
+    scores = np.asarray(blend(heads(clean.left_out, robust.left_out))) + trust * expected[:left_out]
+    return Fitted(model, scores, checked.targets.argmax(1), trust)
 
 
-def _trust(errors: np.ndarray, prior_errors: np.ndarray) -> float:
+def _trust(
+    kernel: Kernel, rows: _Rows, expected: np.ndarray, noise: float, regress: _Regress
+) -> float:
     """The weight of the prior that makes left-out errors least, less its standard error."""
+    # The fit is linear in its targets, so one solve serves every weight.
+    both = np.hstack([rows.targets, expected])
+    missed = both - regress(kernel, rows._replace(targets=both), noise, len(both)).left_out
+    errors, prior_errors = np.split(missed, 2, axis=1)
     energy = np.square(prior_errors).sum() + np.finfo(float).tiny
     best = (errors * prior_errors).sum() / energy
     doubt = np.linalg.norm(((errors - best * prior_errors) * prior_errors).sum(1)) / energy
     return float(np.clip(best - doubt, 0, 1))
 
 
-def _shuffled(key: jax.Array, data: ProfileSet) -> tuple[np.ndarray, np.ndarray]:
-    """Magnitudes and labels, the classes taking turns, so that the first rows hold them all."""
+def _shuffled(key: jax.Array, data: ProfileSet) -> _Rows:
+    """The classes take turns, so that the first rows hold them all."""
     check_magnitudes(data)
-    labels = data.labelled()[0]
+    labels, names = data.labelled()
     order = np.asarray(jax.random.permutation(key, len(labels)))
     order = order[np.argsort(labels[order], kind="stable")]
     turns = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
     order = order[np.argsort(turns, kind="stable")]
     magnitudes = np.abs(data.profiles[order])
-    return (magnitudes / magnitudes.max(1, keepdims=True)).astype(np.float32), labels[order]
+    profiles = (magnitudes / magnitudes.max(1, keepdims=True)).astype(np.float32)
+    return _Rows(profiles, np.eye(len(names))[labels[order]] - 1 / len(names))
 
 
-def _choose_kernel(
-    key: jax.Array,
-    profiles: np.ndarray,
-    targets: np.ndarray,
-    recipe: Recipe,
-    regress: Callable[..., tuple[Model, np.ndarray]],
-) -> Kernel:
-    profiles, targets = profiles[:_MOST_LEFT_OUT], targets[:_MOST_LEFT_OUT]
-    centred, labels = in_chunks(_align, profiles), targets.argmax(1)
+def _choose_kernel(key: jax.Array, rows: _Rows, recipe: Recipe, regress: _Regress) -> Kernel:
+    centred, (count, classes) = in_chunks(_align, rows.profiles), rows.targets.shape
     some = np.resize(centred, (_SCALE_ROWS, centred.shape[1]))
+    design = recipe.design if count >= 3 * classes else recipe.one_shot_design
 
     def draw(coarseness: float) -> Kernel:
-        return init_kernel(key, some, recipe.design, fit_frame(centred, coarseness))
+        return init_kernel(key, some, design, fit_frame(centred, coarseness))
 
     def surprise(kernel: Kernel) -> float:
-        count = len(labels)
-        _, predicted = regress(
-            kernel, profiles, targets, np.full(count, recipe.noise), count, None, count
-        )
-        return fit_sharpness(predicted, labels).surprise
+        predicted = regress(kernel, rows, recipe.noise, count).left_out
+        return fit_sharpness(predicted, rows.targets.argmax(1)).surprise
 
-    if len(labels) < _LEAST_TO_CHOOSE * targets.shape[1] or len(recipe.coarsenesses) == 1:
+    if count < _LEAST_TO_CHOOSE * classes or len(recipe.coarsenesses) == 1:
         return draw(recipe.coarsenesses[0])
     return min(map(draw, recipe.coarsenesses), key=surprise)
 
 
 def _regress(
     kernel: Kernel,
-    rows: np.ndarray,
-    targets: np.ndarray,
-    noise: np.ndarray,
-    most_centres: int,
-    groups: np.ndarray | None = None,
+    rows: _Rows,
+    noise: np.ndarray | float,
     left_out: int = 0,
+    groups: np.ndarray | None = None,
     *,
+    most_centres: int,
     progress: Callable[[int], object] | None,
-) -> tuple[Model, np.ndarray]:
-    centres = rows[:most_centres]
-    model = make_model(kernel, centres, np.zeros((len(centres), 0)))
+) -> _Regression:
+    centres, count = rows.profiles[:most_centres], len(rows.profiles)
+    described = describe_all(kernel, centres)
 
     def compare(chunk: np.ndarray) -> jax.Array:
         if progress is not None:
             progress(len(chunk))
-        return similarities(model, chunk)
+        return similarities(kernel, described, chunk)
 
-    groups = np.arange(len(rows)) if groups is None else groups
     problem = ridge.Problem(
-        lambda chosen: in_chunks(compare, rows[chosen]), len(centres), targets, noise, groups
+        lambda chosen: in_chunks(compare, rows.profiles[chosen]),
+        len(centres),
+        rows.targets,
+        np.broadcast_to(noise, count),
+        np.arange(count) if groups is None else groups,
     )
-    solved = ridge.solve(problem, left_out)
-    return model.replace(weights=jnp.asarray(solved.weights, jnp.float32)), solved.left_out
+    return _Regression(centres, *ridge.solve(problem, left_out))
 
 
-def _corrupt(key: jax.Array, profiles: np.ndarray, originals: np.ndarray) -> np.ndarray:
-    """A faulty copy of each of the rows `originals`. A row's successive copies differ in kind."""
-    numbers = np.arange(len(originals))
-    is_occluded = (originals + numbers // len(profiles)) % 2 == 0
-    if not len(originals):
-        return profiles[:0]
-    return in_chunks(lambda x: _spoil(key, x, profiles[originals[x]], is_occluded[x]), numbers)
-
-
-@jax.jit
-@functools.partial(jax.vmap, in_axes=(None, 0, 0, 0))
-def _spoil(
-    key: jax.Array, number: jax.Array, profile: jax.Array, is_occluded: jax.Array
-) -> jax.Array:
-    """Hide 10 to 40 % of the target, or add pulses 12 to 3 dB under it."""
-    strength_key, key = jax.random.split(jax.random.fold_in(key, number))
-    profile, strength = (
-        signal.align_circular(above_floor(profile)),
-        jax.random.uniform(strength_key),
-    )
-    hidden = signal.occlude(key, profile, signal.target_span(profile), 0.1 + 0.3 * strength)
-    hidden = jnp.where(hidden.any(), hidden, profile)
-    return jnp.where(is_occluded, hidden, signal.pulse_noise(key, profile, 12 - 9 * strength))
+def _predict(kernel: Kernel, fitted: _Regression, profiles: np.ndarray) -> np.ndarray:
+    compare = functools.partial(similarities, kernel, describe_all(kernel, fitted.centres))
+    return in_chunks(lambda rows: np.asarray(compare(rows)) @ fitted.weights, profiles)
 
 
 _align = jax.jit(jax.vmap(signal.align_circular))

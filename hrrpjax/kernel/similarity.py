@@ -8,61 +8,38 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
-from hrrpjax.kernel.frame import Frame, blur, calm, centre_of, look
+from hrrpjax.kernel import texture, turning
+from hrrpjax.kernel.design import Design
+from hrrpjax.kernel.frame import Frame, blur, calm, centre_of, look, samples
 from hrrpjax.signal import unit_length
-
-_TAPS = 9
-_SOFTNESS = 0.064  # of a filter's threshold, in RMS values of a cell
-
-
-class Design(NamedTuple):
-    """The constants of the kernel, which were chosen on MSTAR's tuning sector.
-
-    Attributes:
-        shifts: the slips of a template, in samples.
-        stretches: its scales in range. A small turn of the target mostly stretches its profile.
-        sharpening: how much of its local mean is taken from a template.
-        template_decays: a template kernel for each, which at the median distance is `exp(-decay)`.
-        textures: for each, the power that compresses the magnitudes, and whether to take slopes.
-        dilations: the spacings of a filter's nine taps.
-        filters: how many there are for each texture and dilation.
-        texture_weight: of all texture kernels together, where that of the template kernels is 1.
-    """
-
-    shifts: tuple[float, ...] = (-1.0, 0.0, 1.0)
-    stretches: tuple[float, ...] = (0.9, 1.0, 1.11)
-    sharpening: float = 0.7
-    template_decays: tuple[float, ...] = (1.5, 4.5)
-    textures: tuple[tuple[float, bool], ...] = ((0.25, False), (0.5, True), (1.0, False))
-    dilations: tuple[int, ...] = (1, 2, 3)
-    filters: int = 192
-    texture_weight: float = 1.75
 
 
 class Description(NamedTuple):
-    """`templates` `(..., warps, width)` and `textures` `(..., textures, features)`."""
+    """`templates` `(..., warps, width)` and `texture` `(..., features)`, each of unit length."""
 
     templates: jax.Array
-    textures: jax.Array
+    texture: jax.Array
 
 
 class Kernel(struct.PyTreeNode):
     """A positive-definite similarity, with its scales set on the training rows.
 
     Attributes:
-        filters: `(textures, dilations, 9, filters)`, random and of mean zero.
-        thresholds: `(textures, dilations, filters)`.
-        mean: of the texture features, `(textures, features)`.
-        unit: their divisor, which makes the median squared distance 1.
+        taps: of the random filters, `(textures, dilations, 9, filters)`.
+        thresholds: theirs, `(textures, dilations, filters)`.
+        mean: of the texture's features, `(features,)`.
+        unit: their divisor.
+        damper: the directions `(32, features)` in which a turn of a target moves them.
         template_unit: the median squared distance between templates.
         design: the constants.
         frame: where and how finely it looks.
     """
 
-    filters: jax.Array
+    taps: jax.Array
     thresholds: jax.Array
     mean: jax.Array
     unit: jax.Array
+    damper: jax.Array
     template_unit: jax.Array
     design: Design = struct.field(pytree_node=False)
     frame: Frame = struct.field(pytree_node=False)
@@ -71,45 +48,29 @@ class Kernel(struct.PyTreeNode):
 @jax.jit(static_argnames=("design", "frame"))
 def init_kernel(key: jax.Array, profiles: jax.Array, design: Design, frame: Frame) -> Kernel:
     """Draw the filters, and take thresholds and scales from some magnitudes `(rows, cells)`."""
-    filter_key, row_key, cell_key = jax.random.split(key, 3)
-    shape = (len(design.textures), len(design.dilations), design.filters)
-    filters = jax.random.normal(filter_key, (*shape, _TAPS))
-    filters = unit_length(filters - filters.mean(-1, keepdims=True))
-    # A threshold is the filter's own response somewhere on a training target.
-    patches = jax.vmap(lambda profile: _patches(calm(profile, frame), design, frame))(profiles)
-    edge = frame.width * 5 // 16
-    rows = jax.random.randint(row_key, shape, 0, len(profiles))
-    cells = jax.random.randint(cell_key, shape, edge, frame.width - edge)
-    textures, dilations, _ = np.indices(shape)
-    thresholds = (patches[rows, textures, dilations, cells] * filters).sum(-1)
-    filters = (filters * jnp.sign(thresholds)[..., None]).swapaxes(-1, -2)
+    filter_key, turn_key = jax.random.split(key)
+    rows, cells = profiles.shape
+    turns = turning.random_turns(turn_key, cells, frame)
+    both = jax.vmap(calm, (0, None))(jnp.vstack([profiles, turns.reshape(-1, cells)]), frame)
+    filters = texture.draw_filters(filter_key, both[:rows], design, frame)
+    templates, *parts = jax.lax.map(lambda x: _measure(filters, x, design, frame), both)
 
-    raw = Kernel(
-        filters, jnp.abs(thresholds), jnp.zeros(()), jnp.ones(()), jnp.ones(()), design, frame
-    )
-    templates, features = jax.lax.map(lambda profile: describe(raw, profile), profiles)
-    spread = features.std(0) + 0.3 * features.std(0).mean(-1, keepdims=True) + 1e-6
-    distances = jax.vmap(_median_distance, 1)(features / spread)
-    return raw.replace(
-        mean=features.mean(0),
-        unit=spread * jnp.sqrt(distances)[:, None],
-        template_unit=_median_distance(templates[:, templates.shape[1] // 2]),
-    )
+    features = jnp.hstack(parts)
+    mean = features[:rows].mean(0)
+    weights = (1, design.energy_weight, design.outline_weight)
+    unit = jnp.hstack([_unit(x[:rows]) / weight for x, weight in zip(parts, weights, strict=True)])
+    turned = ((features[rows:] - mean) / unit).reshape(*turns.shape[:2], -1)
+    damper = turning.fit_damper(turned, design.damping)
+    template_unit = _median_distance(templates[:rows, templates.shape[1] // 2])
+    return Kernel(*filters, mean, unit, damper, template_unit, design, frame)
 
 
 def describe(kernel: Kernel, profile: jax.Array) -> Description:
     """What the kernel compares of one profile of magnitudes `(cells,)`, wherever its target is."""
-    design, frame = kernel.design, kernel.frame
-    profile = calm(profile, frame)
-    warps = itertools.product(design.shifts, design.stretches)
-    offsets = np.array([shift + stretch * _cells(frame.width) for shift, stretch in warps])
-    sharpened = profile - design.sharpening * blur(profile, 2 * frame.step)
-    templates = look(sharpened, centre_of(profile, frame), frame.step * offsets)
-
-    responses = jnp.matmul(_patches(profile, design, frame), kernel.filters, precision="highest")
-    excess = (responses - kernel.thresholds[:, :, None]) * np.sqrt(frame.width) / _SOFTNESS
-    shares = jnp.clip(0.5 + excess, 0, 1).mean(2).reshape(len(design.textures), -1)
-    return Description(templates, (jnp.sqrt(shares + 1e-3) - kernel.mean) / kernel.unit)
+    filters, frame = texture.Filters(kernel.taps, kernel.thresholds), kernel.frame
+    templates, *features = _measure(filters, calm(profile, frame), kernel.design, frame)
+    standard = (jnp.concatenate(features) - kernel.mean) / kernel.unit
+    return Description(templates, unit_length(turning.damp(kernel.damper, standard)))
 
 
 def similarity(kernel: Kernel, a: Description, b: Description) -> jax.Array:
@@ -124,24 +85,30 @@ def similarity(kernel: Kernel, a: Description, b: Description) -> jax.Array:
     own_a, own_b = (overlaps(x, x, "avw,auw->avu") for x in (a.templates, b.templates))
     pairs = overlaps(a.templates, b.templates, "avw,buw->avub")
     templates = (pairs / jnp.sqrt(own_a[:, :, None] * own_b[:, None])).mean(0)
-    textures = jnp.exp(-jax.vmap(_distances, 1)(a.textures, b.textures)).mean(0)
-    return (templates + design.texture_weight * textures) / (1 + design.texture_weight)
+    textures = jnp.exp(-_distances(a.texture, b.texture) / 2)
+    return (textures + design.template_weight * templates) / (1 + design.template_weight)
 
 
-def _cells(width: int) -> np.ndarray:
-    return np.arange(width) - width // 2
+def _measure(
+    filters: texture.Filters, profile: jax.Array, design: Design, frame: Frame
+) -> tuple[jax.Array, ...]:
+    """The templates, and the three parts of the texture, of one calm profile."""
+    warps = itertools.product(design.shifts, design.stretches)
+    offsets = np.array([shift + stretch * samples(frame.width) for shift, stretch in warps])
+    smooth = blur(profile, frame.blur)
+    sharpened = smooth - design.sharpening * blur(smooth, 2 * frame.step)
+    return (
+        look(sharpened, centre_of(smooth, frame), frame.step * offsets),
+        texture.shares(filters, profile, design, frame),
+        texture.energies(profile, design, frame),
+        texture.outline(profile, frame),
+    )
 
 
-def _patches(profile: jax.Array, design: Design, frame: Frame) -> jax.Array:
-    """What each filter sees at each cell, `(textures, dilations, width, 9)`."""
-    width, reach = frame.width, _TAPS // 2 * max(design.dilations)
-    centre, cells, views = centre_of(profile, frame), frame.step * _cells(width + 2 * reach + 1), []
-    for power, is_slope in design.textures:
-        # The small floor keeps the slope of the root finite at zero.
-        seen = look((profile + 1e-6) ** power, centre, cells)
-        views.append(jnp.diff(seen) if is_slope else seen[:-1])
-    taps = np.multiply.outer(design.dilations, np.arange(_TAPS) - _TAPS // 2)
-    return jnp.stack(views)[:, reach + np.arange(width)[:, None] + taps[:, None]]
+def _unit(features: jax.Array) -> jax.Array:
+    """Evens out the features' spreads, and makes the median squared distance between rows 1."""
+    spread = features.std(0) + 0.3 * features.std(0).mean() + 1e-6
+    return spread * jnp.sqrt(_median_distance((features - features.mean(0)) / spread))
 
 
 def _distances(a: jax.Array, b: jax.Array) -> jax.Array:

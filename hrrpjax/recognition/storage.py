@@ -12,7 +12,7 @@ from hrrpjax.recognition.window import Window
 
 FORMAT_VERSION = 1
 
-_KERNEL_ARRAYS = ("filters", "thresholds", "mean", "unit", "template_unit")
+_KERNEL_ARRAYS = ("taps", "thresholds", "mean", "unit", "damper", "template_unit")
 
 
 def save_recogniser(path: Path | str, recogniser: Recogniser) -> None:
@@ -28,11 +28,8 @@ def save_recogniser(path: Path | str, recogniser: Recogniser) -> None:
         "reading": dict(recogniser.reading),
     }
     arrays = {name: getattr(model.kernel, name) for name in _KERNEL_ARRAYS}
-    arrays |= {
-        "centres": model.profiles,
-        "weights": model.weights,
-        "known_scores": recogniser.known_scores,
-    }
+    arrays |= {"centres": model.profiles, "known_scores": recogniser.known_scores}
+    arrays |= model.weights._asdict()
     write_archive(path, "recogniser", FORMAT_VERSION, settings, arrays)
 
 
@@ -51,8 +48,9 @@ def load_recogniser(path: Path | str) -> Recogniser:
             design=design,
             frame=kernel.Frame(**settings["frame"]),
         )
+        weights = kernel.Heads(*(arrays[name] for name in kernel.Heads._fields))
         return Recogniser(
-            kernel.make_model(similarity, arrays["centres"], arrays["weights"]),
+            kernel.make_model(similarity, arrays["centres"], weights),
             settings["sharpness"],
             arrays["known_scores"],
             tuple(settings["class_names"]),

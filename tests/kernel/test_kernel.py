@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
+from sklearn.decomposition import PCA
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from hrrpjax import ProfileSet, kernel
-from hrrpjax.kernel import frame, ridge
+from hrrpjax import ProfileSet, kernel, signal
+from hrrpjax.kernel import frame, ridge, turning
 
-SMALL = kernel.Recipe(kernel.Design(filters=8, dilations=(1,)), (1.0,), copies=2)
+DESIGN = kernel.Design(filters=8, dilations=(1,))
+SMALL = kernel.Recipe(DESIGN, (1.0,), copies=2, one_shot_design=DESIGN)
 
 
 @given(st.integers(0, 99))
@@ -58,6 +60,17 @@ def test_the_frame_scales_with_the_target_and_not_with_the_window():
     assert fitted(512, 60).step == pytest.approx(coarse.step, rel=0.1)
 
 
+def test_the_damper_divides_each_principal_change_as_stated():
+    rng = np.random.default_rng(0)
+    changes = rng.normal(size=(12, 8, 40)) * 0.8 ** np.arange(40)
+    changes -= changes.mean(1, keepdims=True)
+    peer = PCA(3).fit(changes.reshape(-1, 40))
+    damper = turning.fit_damper(changes + 9 * rng.normal(size=(12, 1, 40)), 3.0)
+    divisors = np.sqrt(1 + 3 * peer.explained_variance_ / peer.explained_variance_[0])
+    found = turning.damp(damper, peer.components_)
+    np.testing.assert_allclose(found, peer.components_ / divisors[:, None], atol=1e-3)
+
+
 def glints(seed, each, gaps=(4, 7, 10, 13)):
     rng, labels = np.random.default_rng(seed), np.repeat(range(4), each)
     cells = np.arange(48) - 16 - rng.uniform(-1, 1, (len(labels), 1))
@@ -74,7 +87,7 @@ def fitted():
 
 def test_the_similarity_is_positive_definite_with_ones_on_its_diagonal():
     model = fitted().model
-    gram = np.asarray(kernel.similarities(model, model.profiles), float)
+    gram = np.asarray(kernel.similarities(model.kernel, model.centres, model.profiles), float)
     np.testing.assert_allclose(gram, gram.T, atol=1e-5)
     np.testing.assert_allclose(gram.diagonal(), 1, atol=1e-5)
     assert np.linalg.eigvalsh(gram).min() > 0
@@ -87,6 +100,20 @@ def test_scores_have_the_gradient_of_their_finite_differences():
         return kernel.scores(fitted().model, profile + step * direction)[0, 0]
 
     np.testing.assert_allclose(jax.grad(score)(0.0), (score(3e-4) - score(-3e-4)) / 6e-4, rtol=0.1)
+
+
+def test_faulty_profiles_go_to_the_robust_head():
+    model, clean = fitted().model, glints(3, 4).profiles
+    keys = jax.random.split(jax.random.key(1), len(clean))
+    noisy = jax.jit(jax.vmap(signal.pulse_noise, (0, 0, None)))(keys, clean, 0.0)
+    seen = [kernel.similarities(model.kernel, model.centres, x) for x in (clean, np.asarray(noisy))]
+    assert np.median(seen[0] @ model.weights.fault) + 0.2 < np.median(seen[1] @ model.weights.fault)
+    sure = np.asarray(seen[1] @ model.weights.fault)[:, 0] > 0.8
+    assert sure.any()
+    robust = seen[1] @ model.weights.robust
+    np.testing.assert_allclose(
+        kernel.scores(model, np.asarray(noisy))[sure], robust[sure], atol=1e-5
+    )
 
 
 def test_repeated_rows_on_a_high_floor_are_still_told_apart():

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from hrrpjax import ProfileSet, kernel, recognition
 
 NAMES = ("short", "=long", "twin é")
-TINY = kernel.Recipe(kernel.Design(filters=8, dilations=(1,)), (1.0, 2.0), copies=1)
+DESIGN = kernel.Design(filters=8, dilations=(1,))
+TINY = kernel.Recipe(DESIGN, (1.0, 2.0), copies=1, one_shot_design=DESIGN)
 STORED = Path(__file__).parent / "format_1"
 
 
