@@ -1,6 +1,27 @@
 """Methods to compare with. Each is a `data.Method`, with defaults from MSTAR's tuning sector."""
 
+from hrrpjax.baselines.adversarial import dann
 from hrrpjax.baselines.classical import knn, svm, template_matching
+from hrrpjax.baselines.episodic import maml, protonet
+from hrrpjax.baselines.networks import Cnn, ResNet, Vit
 from hrrpjax.baselines.peers import multirocket_hydra
+from hrrpjax.baselines.schedule import Schedule
+from hrrpjax.baselines.supervised import cnn, resnet, softmax_classifier, vit
 
-__all__ = ["knn", "multirocket_hydra", "svm", "template_matching"]
+__all__ = [
+    "Cnn",
+    "ResNet",
+    "Schedule",
+    "Vit",
+    "cnn",
+    "dann",
+    "knn",
+    "maml",
+    "multirocket_hydra",
+    "protonet",
+    "resnet",
+    "softmax_classifier",
+    "svm",
+    "template_matching",
+    "vit",
+]

@@ -1,7 +1,7 @@
 """What all recognisers have in common, so that they can be compared."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import jax
 import numpy as np
@@ -10,13 +10,28 @@ from hrrpjax.data.profile_set import ProfileSet
 
 
 class Scored(NamedTuple):
-    """`(rows, classes)` each. The best score names the class, and a low best one a stranger."""
+    """What a classifier finds of some rows.
 
-    scores: np.ndarray
-    probabilities: np.ndarray | None = None
+    Attributes:
+        scores: `(rows, classes)`. The best names the class, and a low best one a stranger.
+        probabilities: `(rows, classes)`, if the method has them.
+        features: `(rows, dim)`, a network's embedding.
+    """
+
+    scores: jax.Array | np.ndarray
+    probabilities: jax.Array | np.ndarray | None = None
+    features: jax.Array | np.ndarray | None = None
 
 
 # From aligned magnitudes `(rows, cells)` of unit length. No row may affect another.
+# Of one that is a `jax.tree_util.Partial`, parameters and FLOPs can be counted.
 Classifier = Callable[[np.ndarray], Scored]
-# From a key and such rows with their labels.
-Method = Callable[[jax.Array, ProfileSet], Classifier]
+
+
+class Method(Protocol):
+    """A way to make a classifier."""
+
+    def __call__(
+        self, key: jax.Array, measured: ProfileSet, simulated: ProfileSet | None = None, /
+    ) -> Classifier:
+        """Learn from labelled rows like a classifier's. Both sets have the same classes."""

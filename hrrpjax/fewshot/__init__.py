@@ -4,7 +4,6 @@ After "CROF-Net: A Robust Algorithm for Simulation-Measurement Cross-Domain Few-
 Recognition". Equation and table numbers in this package are that paper's.
 """
 
-from hrrpjax.fewshot.augmentation import Augmentation, augment
 from hrrpjax.fewshot.backbone import Conformer
 from hrrpjax.fewshot.batches import Batch, Batches
 from hrrpjax.fewshot.domains import Domain, Matching, as_domain, draw_partners, match_moments
@@ -18,6 +17,7 @@ from hrrpjax.fewshot.prototypes import (
 )
 from hrrpjax.fewshot.recipe import Fitted, Recipe, fit
 from hrrpjax.fewshot.stage import Bank, Objective, Stage, init_bank
+from hrrpjax.signal import Augmentation, augment
 
 __all__ = [
     "Augmentation",

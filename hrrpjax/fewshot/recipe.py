@@ -10,12 +10,12 @@ import jax
 import numpy as np
 
 from hrrpjax.data import ProfileSet
-from hrrpjax.fewshot.augmentation import Augmentation
 from hrrpjax.fewshot.backbone import LAYERS, Conformer
 from hrrpjax.fewshot.batches import Batches
 from hrrpjax.fewshot.domains import Domain, Matching, as_domain, match_moments
 from hrrpjax.fewshot.model import Model, init_model
 from hrrpjax.fewshot.stage import Bank, Objective, Stage, init_bank
+from hrrpjax.signal import Augmentation
 from hrrpjax.training import train
 
 

@@ -8,14 +8,13 @@ import numpy as np
 import optax
 from flax import struct
 
-from hrrpjax.fewshot.augmentation import Augmentation, augment
 from hrrpjax.fewshot.backbone import Conformer
 from hrrpjax.fewshot.batches import Batch
 from hrrpjax.fewshot.domains import Domain
 from hrrpjax.fewshot.head import arcface_loss, class_cosines, orthogonal_loss
 from hrrpjax.fewshot.model import Model, Params, features
 from hrrpjax.fewshot.prototypes import consistency_loss, prototype_loss, reliable_prototypes
-from hrrpjax.signal import unit_length
+from hrrpjax.signal import Augmentation, augment, unit_length
 from hrrpjax.training import Outcome, warmup_cosine
 
 MARGIN_RAMP_SHARE = 0.5  # a full margin from the first step slows learning on hard data

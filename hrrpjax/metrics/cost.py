@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.core import Jaxpr, jaxprs_in_params
 
 
 def count_parameters(params: Any) -> int:
     """The number of scalars in a pytree."""
-    return sum(leaf.size for leaf in jax.tree.leaves(params))
+    return sum(np.size(leaf) for leaf in jax.tree.leaves(params))
 
 
 def count_flops(function: Callable[..., Any], *args: Any) -> int:

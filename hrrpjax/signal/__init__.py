@@ -1,5 +1,6 @@
 """Signal processing of range profiles: spectra, windows, alignment, spans and corruptions."""
 
+from hrrpjax.signal.augmentation import Augmentation, augment
 from hrrpjax.signal.corruptions import add_pulses, occlude, pulse_noise, random_gain, random_shift
 from hrrpjax.signal.geometry import (
     Span,
@@ -24,6 +25,7 @@ from hrrpjax.signal.views import VIEWS, chip_profile, target_mask
 __all__ = [
     "SPEED_OF_LIGHT_M_S",
     "VIEWS",
+    "Augmentation",
     "Band",
     "Chip",
     "Pulses",
@@ -32,6 +34,7 @@ __all__ = [
     "align_centroid",
     "align_circular",
     "aspect_distance_deg",
+    "augment",
     "chip_profile",
     "chip_to_pulses",
     "occlude",

@@ -5,6 +5,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
 from hrrpjax import ProfileSet, baselines
+from hrrpjax.data import concatenate
 
 
 def rows(seed, classes):
@@ -20,9 +21,10 @@ def test_the_best_score_names_the_class(method, classes):
     assert found.scores.argmax(1).tolist() == rows(1, classes).labels.tolist()
 
 
-def test_knn_is_scikit_learns():
-    data, queries = rows(0, 3), normalize(np.random.default_rng(2).random((50, 24)))
-    peer = KNeighborsClassifier(1).fit(data.profiles, data.labels).predict(queries)
-    assert (
-        baselines.knn(jax.random.key(0), data)(queries).scores.argmax(1).tolist() == peer.tolist()
-    )
+@pytest.mark.parametrize(("classes", "neighbours"), [(3, 1), (2, 5)])
+def test_knn_is_scikit_learns_on_both_domains(classes, neighbours):
+    sets = rows(0, classes), rows(1, classes)
+    queries, both = normalize(np.random.default_rng(2).random((50, 24))), concatenate(sets)
+    peer = KNeighborsClassifier(neighbours).fit(both.profiles, both.labels).predict(queries)
+    found = baselines.knn(jax.random.key(0), *sets, neighbours)(queries)
+    assert found.scores.argmax(1).tolist() == peer.tolist()

@@ -1,10 +1,11 @@
-"""The four augmentations of measured profiles (Eq. 3 and 4)."""
+"""The four augmentations of measured profiles (Eq. 3 and 4 of the CROF-Net paper)."""
 
 from typing import NamedTuple
 
 import jax
 
-from hrrpjax import signal
+from hrrpjax.signal.corruptions import add_pulses, occlude, random_gain, random_shift
+from hrrpjax.signal.geometry import target_span, unit_length
 
 
 class Augmentation(NamedTuple):
@@ -28,6 +29,11 @@ class Augmentation(NamedTuple):
     occlusion_chance: float = 0.3
     occlusion_share: float = 0.15
 
+    @classmethod
+    def none(cls) -> "Augmentation":
+        """The one that changes nothing."""
+        return cls(shift_cells=0, gain_db=0.0, pulse_chance=0.0, occlusion_chance=0.0)
+
 
 def augment(
     key: jax.Array, profile: jax.Array, strength: Augmentation = Augmentation()
@@ -44,8 +50,8 @@ def augment(
     rate = (pulse_draw < strength.pulse_chance) * strength.pulse_rate
     share = (occlusion_draw < strength.occlusion_chance) * length_draw * strength.occlusion_share
 
-    x = signal.random_shift(shift_key, profile, strength.shift_cells)
-    span = signal.target_span(x)
-    x = signal.random_gain(gain_key, x, strength.gain_db)
-    x = signal.add_pulses(pulse_key, x, span, rate, strength.pulse_height * profile.max())
-    return signal.unit_length(signal.occlude(occlusion_key, x, span, share))
+    x = random_shift(shift_key, profile, strength.shift_cells)
+    span = target_span(x)
+    x = random_gain(gain_key, x, strength.gain_db)
+    x = add_pulses(pulse_key, x, span, rate, strength.pulse_height * profile.max())
+    return unit_length(occlude(occlusion_key, x, span, share))

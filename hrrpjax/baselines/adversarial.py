@@ -1,0 +1,79 @@
+"""DANN, after "Domain-Adversarial Training of Neural Networks"."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import optax
+from jax.typing import ArrayLike
+
+from hrrpjax.baselines.batches import Batch
+from hrrpjax.baselines.networks import Cnn, Softmax
+from hrrpjax.baselines.schedule import Lesson, Schedule, Variables, cross_entropy, untrained
+from hrrpjax.baselines.supervised import as_classifier, mixed, softmax_classifier
+from hrrpjax.data import Classifier, ProfileSet
+from hrrpjax.training import Outcome, train
+
+
+def reverse_gradient(x: jax.Array, strength: ArrayLike) -> jax.Array:
+    """`x`, with its gradient times `-strength`.
+
+    >>> [float(x) for x in jax.value_and_grad(reverse_gradient)(3.0, 0.5)]
+    [3.0, -0.5]
+    """
+    fixed = jax.lax.stop_gradient(x)
+    return fixed - strength * (x - fixed)
+
+
+class Adversaries(nn.Module):
+    """A classifier, and a critic that tells the domains apart by its features."""
+
+    classifier: Softmax
+
+    @nn.compact
+    def __call__(self, profiles: jax.Array, strength: ArrayLike = 0) -> tuple[jax.Array, jax.Array]:
+        """The logits of the classes `(rows, classes)`, and of being simulated `(rows,)`."""
+        logits, features = self.classifier(profiles)
+        hidden = nn.relu(nn.Dense(64)(reverse_gradient(features, strength)))
+        return logits, nn.Dense(1)(hidden)[:, 0]
+
+
+class Adversarial(Lesson):
+    """Cross-entropy of the class and of the domain, with the reversal rising to `strength`."""
+
+    strength: float
+
+    def loss(
+        self, params: Variables, memory: Variables, batch: Batch, key: jax.Array, step: jax.Array
+    ) -> tuple[jax.Array, Outcome]:
+        """After augmenting."""
+        strength = self.strength * jnp.tanh(5 * step / self.steps)
+        rows = self.augmented(key, batch.profiles)
+        (logits, guesses), memory = self.apply(params, memory, rows, strength)
+        loss, outcome = cross_entropy(logits, batch.labels, memory)
+        return loss + optax.sigmoid_binary_cross_entropy(
+            guesses, batch.is_simulated
+        ).mean(), outcome
+
+
+def dann(
+    key: jax.Array,
+    measured: ProfileSet,
+    simulated: ProfileSet | None = None,
+    network: Cnn = Cnn(),
+    schedule: Schedule = Schedule(min_steps=1200, simulated_share=0.5),
+    strength: float = 0.1,
+) -> Classifier:
+    """Learn the classes in both domains, from features that do not show the domain.
+
+    There is no pre-training. With no simulated rows there is nothing to adapt, and this is `cnn`.
+    """
+    if simulated is None:
+        return softmax_classifier(key, measured, network=network, schedule=schedule)
+    init_key, key = jax.random.split(key)
+    classifier = Softmax(network, len(measured.labelled()[1]))
+    model, steps = Adversaries(classifier), schedule.steps(len(measured))
+    params, memory, _ = untrained(init_key, model, measured.profiles[0])
+    lesson = Adversarial(model, steps, schedule, strength)
+    both = train(key, lesson, mixed(measured, simulated, schedule), params, memory)
+    memory = {name: collection["classifier"] for name, collection in both.memory.items()}
+    return as_classifier(classifier, both._replace(params=both.params["classifier"], memory=memory))

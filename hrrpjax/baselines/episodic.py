@@ -1,0 +1,128 @@
+"""Baselines that train on episodes: of the simulated rows if there are any, then of the shots."""
+
+import functools
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import optax
+from einops import rearrange
+from jax.tree_util import Partial
+
+from hrrpjax.baselines.batches import Episodes
+from hrrpjax.baselines.networks import Cnn, Softmax
+from hrrpjax.baselines.schedule import Lesson, Schedule, Variables, cross_entropy, untrained
+from hrrpjax.baselines.supervised import Supervised, as_classifier, mixed
+from hrrpjax.data import Classifier, ProfileSet, Scored, in_chunks
+from hrrpjax.training import Outcome, train
+
+_WAYS, _SUPPORT, _QUERIES = 10, 2, 2
+_INNER_STEPS = 2
+
+
+class Prototypical(Lesson):
+    """Cross-entropy of the queries' distances to the means of the support rows."""
+
+    def loss(
+        self, params: Variables, memory: Variables, rows: jax.Array, key: jax.Array, step: jax.Array
+    ) -> tuple[jax.Array, Outcome]:
+        """Of one episode, after augmenting."""
+        features, memory = self.apply(params, memory, _flat(self.augmented(key, rows))[0])
+        support, queries = jnp.split(features.reshape(*rows.shape[:2], -1), [_SUPPORT], 1)
+        queries, labels = _flat(queries)
+        return cross_entropy(_nearness(queries, support.mean(1)), labels, memory)
+
+
+def protonet(
+    key: jax.Array,
+    measured: ProfileSet,
+    simulated: ProfileSet | None = None,
+    network: Cnn = Cnn(),
+    schedule: Schedule = Schedule(),
+) -> Classifier:
+    """The nearest class mean, after "Prototypical Networks for Few-shot Learning"."""
+    init_key, *keys = jax.random.split(key, 3)
+    state = untrained(init_key, network, measured.profiles[0])
+    stages = (simulated, schedule.simulated_steps), (measured, schedule.steps(len(measured)))
+    for key, (data, steps) in zip(keys, stages, strict=True):
+        if data is not None and steps:
+            lesson = Prototypical(network, steps, schedule)
+            state = train(key, lesson, _episodes(data), state.params, state.memory)
+    variables, (labels, names) = {"params": state.params, **state.memory}, measured.labelled()
+    features = in_chunks(functools.partial(_embed, network, variables), measured.profiles)
+    means = jnp.stack([features[labels == label].mean(0) for label in range(len(names))])
+    return Partial(functools.partial(_by_prototype, network), variables, means)
+
+
+class Agnostic(Lesson):
+    """The queries' cross-entropy after two steps of descent on the support rows."""
+
+    inner_rate: float
+
+    def loss(
+        self, params: Variables, memory: Variables, rows: jax.Array, key: jax.Array, step: jax.Array
+    ) -> tuple[jax.Array, Outcome]:
+        """Of one episode, after augmenting. The gradient is of second order."""
+
+        def loss_on(params: Variables, rows: jax.Array) -> tuple[jax.Array, Outcome]:
+            profiles, labels = _flat(rows)
+            return cross_entropy(self.apply(params, memory, profiles)[0][0], labels, memory)
+
+        support, queries = jnp.split(self.augmented(key, rows), [_SUPPORT], 1)
+        for _ in range(_INNER_STEPS):
+            slope, _ = jax.grad(loss_on, has_aux=True)(params, support)
+            params = optax.tree.add_scale(params, -self.inner_rate, slope)
+        return loss_on(params, queries)
+
+
+def maml(
+    key: jax.Array,
+    measured: ProfileSet,
+    simulated: ProfileSet | None = None,
+    network: Cnn = Cnn(has_batch_norm=False),
+    schedule: Schedule = Schedule(simulated_steps=300, learning_rate=3e-3),
+    inner_rate: float = 0.1,
+) -> Classifier:
+    """After "Model-Agnostic Meta-Learning for Fast Adaptation of Deep Networks".
+
+    It learns a starting point in `schedule.simulated_steps` episodes, of the measured rows if there
+    are no simulated ones. From there it trains on the measured rows until it converges. The network
+    must not have batch norm, through which the rows of an episode would see one another.
+    """
+    if network.has_batch_norm:
+        raise ValueError("MAML needs a network without batch norm")
+    init_key, meta_key, key = jax.random.split(key, 3)
+    model = Softmax(network, len(measured.labelled()[1]))
+    params, memory, _ = untrained(init_key, model, measured.profiles[0])
+    meta = Agnostic(model, schedule.simulated_steps, schedule, inner_rate)
+    episodes = _episodes(measured if simulated is None else simulated)
+    params = train(meta_key, meta, episodes, params, memory).params
+    lesson = Supervised(model, schedule.steps(len(measured)), schedule)
+    return as_classifier(model, train(key, lesson, mixed(measured, None, schedule), params, memory))
+
+
+def _episodes(data: ProfileSet) -> Episodes:
+    return Episodes.of(data, _WAYS, _SUPPORT + _QUERIES)
+
+
+def _flat(rows: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """`(ways, each, n)` as `(rows, n)`, and each row's way."""
+    return rearrange(rows, "w e n -> (w e) n"), jnp.repeat(jnp.arange(len(rows)), rows.shape[1])
+
+
+def _nearness(features: jax.Array, means: jax.Array) -> jax.Array:
+    return -jnp.square(features[:, None] - means).sum(-1) / features.shape[-1] ** 0.5
+
+
+@jax.jit(static_argnums=0)
+def _embed(network: nn.Module, variables: Variables, profiles: jax.Array) -> jax.Array:
+    return jnp.asarray(network.apply(variables, profiles))
+
+
+@jax.jit(static_argnums=0)
+def _by_prototype(
+    network: nn.Module, variables: Variables, means: jax.Array, profiles: jax.Array
+) -> Scored:
+    features = _embed(network, variables, profiles)
+    scores = _nearness(features, means)
+    return Scored(scores, jax.nn.softmax(scores), features)
