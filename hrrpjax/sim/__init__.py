@@ -1,6 +1,6 @@
 """A radar simulator: scattering centres, vehicles and ships made of them, and sensors."""
 
-from hrrpjax.sim.coastal import CoastalRadar, observe_ship, simulate_ships
+from hrrpjax.sim.coastal import CoastalRadar, observe_ship, simulate_ship_field, simulate_ships
 from hrrpjax.sim.coherent import WIDE_BAND, add_noise, bursts, hide, noise_for_snr, simulate_bursts
 from hrrpjax.sim.domains import (
     FIELD_SENSOR,
@@ -65,6 +65,7 @@ __all__ = [
     "simulate",
     "simulate_bursts",
     "simulate_field",
+    "simulate_ship_field",
     "simulate_ships",
     "solid",
     "vehicle",

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from hrrpjax.data import ProfileSet
 from hrrpjax.metrics import snr_db
 from hrrpjax.signal import Band, target_span, taylor_window, to_profile
+from hrrpjax.sim.domains import Variation, perturb
 from hrrpjax.sim.scatterers import Target, pad_alike
 from hrrpjax.sim.sensor import Sensor, check_window, dwell, receive
 from hrrpjax.sim.ships import Ship
@@ -54,6 +55,16 @@ class CoastalRadar(NamedTuple):
     levels_per_db: float = 2.0
     ceiling: float = 145.0
     gate_cell: int = 7
+
+
+SHIP_FIELD_VARIATION = Variation(stretch=0.03, position_m=1.0, amplitude_db=4.0)
+FIELD_RADAR = CoastalRadar(
+    _SEA._replace(
+        band=Band(9.3e9, 42.5e6, 170), sidelobe_db=40.0, clutter_shape=0.7, ground_reflection=-0.4
+    ),
+    depression_deg=(0.5, 2.5),
+    knee_dbsm=-10.0,
+)
 
 
 def observe_ship(
@@ -118,6 +129,22 @@ def simulate_ships(
         length_m=np.repeat([float(ship.length_m) for ship in ships.values()], rows),
         width_m=np.repeat([float(ship.width_m) for ship in ships.values()], rows),
     )
+
+
+def simulate_ship_field(
+    key: jax.Array, ships: Mapping[str, Ship], aspects_deg: ArrayLike
+) -> ProfileSet:
+    """A stand-in for measured ships, itself simulated.
+
+    Each ship is built once, well off its model, and seen by a coarser radar over a spikier sea.
+    """
+    radar_key, *keys = jax.random.split(key, len(ships) + 1)
+    models = pad_alike({name: ship.target for name, ship in ships.items()})
+    built = {
+        name: ships[name]._replace(target=perturb(ship_key, model, SHIP_FIELD_VARIATION))
+        for ship_key, (name, model) in zip(keys, models.items(), strict=True)
+    }
+    return simulate_ships(radar_key, built, aspects_deg, FIELD_RADAR)
 
 
 @jax.jit(static_argnames="radar")

@@ -4,7 +4,7 @@ import jax
 import numpy as np
 import pytest
 
-from hrrpjax import metrics, sim
+from hrrpjax import metrics, signal, sim
 
 ROWS = 24
 
@@ -56,6 +56,17 @@ def test_amplitudes_are_on_the_scale_of_the_authors_rows(data_dir):
 def test_size_does_not_fix_the_profile():
     a, b, again = seen().profiles[30 * ROWS :, 10:75].reshape(3, ROWS, -1).mean(1)
     assert np.linalg.norm(a - b) > 2 * np.linalg.norm(a - again)
+
+
+def test_the_field_keeps_a_ships_extent_and_the_cells_but_not_its_detail():
+    ships, aspects = {"a": sim.ship(np.random.default_rng(0), "cargo", 250, 38)}, np.full(8, 30.0)
+    own, again = (sim.simulate_ships(jax.random.key(k), ships, aspects) for k in (0, 1))
+    field = sim.simulate_ship_field(jax.random.key(0), ships, aspects)
+    assert field.range_spacing_m == pytest.approx(own.range_spacing_m)
+    first, stop = jax.vmap(signal.target_span)(field.profiles)
+    assert np.median(stop - first) * 3 == pytest.approx(250 * np.cos(np.pi / 6) + 19, rel=0.15)
+    a, b, c = (x.profiles[:, 10:75].mean(0) for x in (own, again, field))
+    assert np.linalg.norm(a - c) > 1.5 * np.linalg.norm(a - b)
 
 
 def test_a_tankers_bridge_shadows_its_deck_from_astern():
