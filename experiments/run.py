@@ -92,4 +92,8 @@ def _overrides(words: list[str]) -> dict[str, str]:
 if __name__ == "__main__":
     # On small matrices OpenBLAS's threads gain nothing, and on a busy machine they spin for long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(main())
+    status = main()
+    if status in (1, 130):  # Threads may still be training, and XLA aborts if they are cut off.
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

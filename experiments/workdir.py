@@ -5,6 +5,7 @@ import functools
 import json
 import platform
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
@@ -26,8 +27,11 @@ _LOCK = ".lock"
 
 
 @contextlib.contextmanager
-def claim(workdir: Path, config: dict[str, Any]) -> Iterator[None]:
-    """Hold `workdir` for a run of `config`, unless it is in use or holds anything else."""
+def claim(workdir: Path, config: dict[str, Any], inputs: str | None = None) -> Iterator[None]:
+    """Hold `workdir` for a run of `config`, unless it is in use or holds anything else.
+
+    `inputs` is a fingerprint of the user's own files, which must not change either.
+    """
     marker = workdir / "config.json"
     workdir.mkdir(parents=True, exist_ok=True)
     if not marker.exists() and any(not path.name.startswith(".") for path in workdir.iterdir()):
@@ -41,15 +45,17 @@ def claim(workdir: Path, config: dict[str, Any]) -> Iterator[None]:
         ) from None
     try:
         if marker.exists():
-            _check_same(marker, config)
+            _check_same(marker, config, inputs)
         else:
-            write_json(marker, {"format_version": FORMAT_VERSION, "config": config})
+            write_json(
+                marker, {"format_version": FORMAT_VERSION, "config": config, "inputs": inputs}
+            )
         yield
     finally:
         lock.release()
 
 
-def _check_same(marker: Path, config: dict[str, Any]) -> None:
+def _check_same(marker: Path, config: dict[str, Any], inputs: str | None) -> None:
     try:
         stored = json.loads(marker.read_text("utf-8"))
         version, old = stored["format_version"], dict(flatten(stored["config"]))
@@ -63,6 +69,11 @@ def _check_same(marker: Path, config: dict[str, Any]) -> None:
         raise UsageError(
             f"{marker.parent} holds a run of another config ({details}): repeat that run's "
             "command, or choose another --workdir"
+        )
+    if stored.get("inputs") != inputs:
+        raise UsageError(
+            f"your files have changed since the run in {marker.parent} began: choose another "
+            "--workdir"
         )
 
 
@@ -87,12 +98,14 @@ def read_trial(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
 
 def kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet]:
     """`make`, run once per folder, so that a run continues on the very rows that it began with."""
+    lock = threading.Lock()
 
     @functools.cache
     def get() -> ProfileSet:
-        if not path.exists():
-            print(f"simulating {path}", file=sys.stderr)
-            save(path, make())
+        with lock:
+            if not path.exists():
+                print(f"simulating {path}", file=sys.stderr)
+                save(path, make())
         return load(path)
 
     return get

@@ -6,25 +6,14 @@ from typing import Any
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.crofnet.protocols import ALL, Protocol
+from experiments.crofnet import paper
+from experiments.crofnet.settings import width_note
 from experiments.crofnet.trials import CURVES, Finding, Trial, training_sets
+from experiments.protocols import ALL, Protocol
 from experiments.report import Section, Table, budget_note, settings_section
 from experiments.summary import Record, estimate, group, paired_difference
 from hrrpjax import fewshot, plots
 from hrrpjax.signal import aspect_distance_deg
-
-# The paper's own figures, on SAMPLE. Table 6: accuracy in percent, D_shift, S_intra.
-PAPER_TABLE_6 = {
-    ("simulated", 0): (30.48, 2.55, 0.28),
-    ("measured", 1): (55.96, 1.84, 0.31),
-    ("sim+measured", 1): (62.32, 1.42, 0.53),
-    ("measured", 5): (61.66, 1.56, 0.48),
-    ("sim+measured", 5): (72.82, 1.05, 0.62),
-    ("measured", 10): (72.57, 1.19, 0.57),
-    ("sim+measured", 10): (84.10, 0.65, 0.71),
-    ("measured", ALL): (90.59, 0.23, 0.87),
-}
-PAPER_COST = {"parameters": 0.68e6, "flops": 24.48e6}
 
 _VIEW_NOTES = {
     "target": "The vehicle alone, centred in the range window. This is the headline view.",
@@ -38,10 +27,7 @@ Findings = Mapping[Trial, Finding]
 
 def lead(config: ConfigDict, protocol: Protocol) -> str:
     """The report's first paragraph: what the data is, and how the run was sized."""
-    text = f"{protocol.origin} {budget_note(config.budget)}"
-    if (channels := config.recipe.backbone.channels) != (paper := fewshot.Conformer().channels):
-        text += f" The network has {channels} channels, where the paper's has {paper}."
-    return text
+    return f"{protocol.origin} {width_note(config)}{budget_note(config.budget)}"
 
 
 def setting_name(trial: Trial, protocol: Protocol) -> str:
@@ -56,10 +42,10 @@ def build(
     results: Mapping[str, Any], findings: Findings, protocol: Protocol, recipe: fewshot.Recipe
 ) -> list[Section]:
     """Tables first, then each view's figures, then the run's settings."""
-    by_view = group(results["records"], "view")
+    by_view, config = group(results["records"], "view"), results["config"]
     sections = []
     for (view,), records in by_view.items():
-        sections += [_scores(view, records, protocol, results["config"]), *_gain(records, protocol)]
+        sections += [_scores(view, records, protocol, config), *_gain(records, protocol, config)]
     for (view,) in by_view:
         own = {trial: finding for trial, finding in findings.items() if trial.view == view}
         sections += _diagnostics(view, own, protocol)
@@ -72,9 +58,9 @@ def _training_name(training: str, protocol: Protocol) -> str:
 
 
 def _scores(view: str, records: list[Record], protocol: Protocol, config: Record) -> Section:
-    rows = []
+    table, rows = paper.TRAININGS[config["paper_data"]], []
     for (training, shots), own in group(records, "training", "shots").items():
-        paper = [f"{x:.2f}" for x in PAPER_TABLE_6.get((training, shots), ())] or ["none"] * 3
+        quoted = table.cells((training, shots))
         ours = [
             estimate(r["accuracy"] for r in own).text(100, 1),
             *(
@@ -82,29 +68,28 @@ def _scores(view: str, records: list[Record], protocol: Protocol, config: Record
                 for key in ("d_shift", "d_shift_unit", "s_intra")
             ),
         ]
-        rows.append([_training_name(training, protocol), str(shots), str(len(own)), *ours, *paper])
+        rows.append([_training_name(training, protocol), str(shots), str(len(own)), *ours, *quoted])
     header = ["Training", "Shots", "Runs", "Accuracy (%)", "D_shift", "D_shift, unit length"]
     header += ["S_intra", "Paper's accuracy (%)", "Paper's D_shift", "Paper's S_intra"]
     text = (
-        "Mean ± standard error over runs. The paper's figures are its Table 6, on SAMPLE: other "
-        "data, so a guide and not a like-for-like score. D_shift grows with the scale of the "
+        f"Mean ± standard error over runs. {table.note} D_shift grows with the scale of the "
         "features, which is arbitrary, so it is also given on unit-length ones."
     )
-    if config["protocol"] != "full" and any(record["shots"] == ALL for record in records):
+    if not protocol.has_test_set and any(record["shots"] == ALL for record in records):
         text += " The row for all shots is the upper bound, from an 8:2 split."
-    if protocol.is_measured:
+    if protocol.is_measured and config["protocol"] != "files":
         text = f"{_VIEW_NOTES[view]} {text}"
     return Section(f"Scores{_of_view(view, protocol)}", text, Table(header, rows))
 
 
-def _gain(records: list[Record], protocol: Protocol) -> Iterator[Section]:
+def _gain(records: list[Record], protocol: Protocol, config: Record) -> Iterator[Section]:
     settings, rows = group(records, "training", "shots"), []
+    table = paper.TRAININGS[config["paper_data"]]
     for (training, shots), helped in settings.items():
         if training == "sim+measured" and (alone := settings.get(("measured", shots))):
             gain = paired_difference(helped, alone, "accuracy", "episode")
-            both, one = (PAPER_TABLE_6.get((name, shots)) for name in (training, "measured"))
-            paper = f"{both[0] - one[0]:+.2f}" if both and one else "none"
-            rows.append([str(shots), str(gain.repeats), gain.text(100, 1, signed=True), paper])
+            quoted = table.difference((training, shots), ("measured", shots))
+            rows.append([str(shots), str(gain.repeats), gain.text(100, 1, signed=True), quoted])
     if rows:
         yield Section(
             "Gain or loss from simulated data",
@@ -193,7 +178,7 @@ def _simulator(findings: Findings, protocol: Protocol, recipe: fewshot.Recipe) -
 
 def _facts(results: Mapping[str, Any]) -> Iterator[Section]:
     costs = [
-        [name, f"{results['model'][key] / 1e6:.2f}", f"{PAPER_COST[key] / 1e6:.2f}"]
+        [name, f"{results['model'][key] / 1e6:.2f}", f"{paper.COST[key] / 1e6:.2f}"]
         for key, name in (("parameters", "Parameters"), ("flops", "FLOPs for one profile"))
     ]
     yield Section(

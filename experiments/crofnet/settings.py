@@ -7,8 +7,8 @@ from ml_collections import ConfigDict
 
 from experiments.errors import UsageError
 from hrrpjax.fewshot import Augmentation, Conformer, Matching, Objective, Recipe
+from hrrpjax.signal import VIEWS
 
-VIEWS = ("target", "strip", "clutter")
 TRAININGS = ("simulated", "measured", "sim+measured")
 
 _PARTS = {"objective": Objective, "augmentation": Augmentation, "matching": Matching}
@@ -22,13 +22,13 @@ def base_config(title: str, protocol: str) -> ConfigDict:
     smoke = {
         "episodes": 1,
         "repeats": 1,
-        "simulator": {"rows_per_class": 12},
+        "simulator": {"rows_per_class": 12, "field_rows_per_class": 12},
         "recipe": {"epochs": 0, "simulated_epochs": 0, "min_steps": 4, "backbone": tiny},
     }
     paper = {
         "episodes": 10,
         "repeats": 10,
-        "simulator": {"rows_per_class": 135},  # SAMPLE's mean
+        "simulator": {"rows_per_class": 135, "field_rows_per_class": 135},  # SAMPLE's mean
         "recipe": {"epochs": 200, "simulated_epochs": 200, "backbone": whole},
     }
     return ConfigDict(
@@ -36,6 +36,7 @@ def base_config(title: str, protocol: str) -> ConfigDict:
             "task": "crofnet",
             "title": title,
             "protocol": protocol,
+            "paper_data": "SAMPLE",  # whose figures the report quotes: Table 6, or MTDSP's Table 9
             "budget": "cpu",
             "views": ("target",),
             "trainings": TRAININGS,
@@ -44,7 +45,8 @@ def base_config(title: str, protocol: str) -> ConfigDict:
             "repeats": 1,  # of the settings that use no shots, or all training rows
             "keep_all_checkpoints": False,  # or only those of each setting's first episode
             "seeds": {"split": 0, "training": 1, "simulator": 2},
-            "simulator": {"rows_per_class": 210},
+            "simulator": {"rows_per_class": 210, "field_rows_per_class": 56},
+            "files": {"measured": "", "simulated": "", "test": ""},  # of the protocol `files`
             "recipe": _as_dict(default),
             "budgets": {"smoke": smoke, "paper": paper},
         }
@@ -59,6 +61,19 @@ def mstar_config(title: str, protocol: str) -> ConfigDict:
     config.recipe.matching.prior_shots = 0.2
     config.recipe.matching.expansion = 0.6
     return config
+
+
+def halve_network(config: ConfigDict) -> None:
+    """Make the network half as wide as the paper's, which the `paper` budget undoes."""
+    config.recipe.backbone.update({"channels": (32, 64, 128), "feed_forward": 128})
+
+
+def width_note(config: ConfigDict) -> str:
+    """A sentence and a space for the report, if the network is not the paper's."""
+    channels, whole = config.recipe.backbone.channels, Conformer().channels
+    return f"CROF-Net has {channels} channels, where the paper's has {whole}. " * (
+        channels != whole
+    )
 
 
 def _as_dict(recipe: Recipe) -> dict[str, Any]:

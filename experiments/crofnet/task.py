@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from experiments import workdir as folder
 from experiments.crofnet import sections, trials
-from experiments.crofnet.protocols import Protocol, open_protocol
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import Finding, Trial
+from experiments.protocols import Protocol, open_protocol
 from experiments.report import Outcome, write_report
 from hrrpjax import fewshot, metrics
 from hrrpjax.cli.terminal import progress_bar
@@ -25,7 +25,7 @@ def run(config: ConfigDict, workdir: Path) -> Outcome:
     """Run whatever `workdir` still lacks. Nothing is written until config and data are checked."""
     recipe, planned = read_recipe(config), trials.plan(config)
     protocol = open_protocol(config, workdir)
-    with folder.claim(workdir, config.to_dict()):
+    with folder.claim(workdir, config.to_dict(), protocol.fingerprint):
         findings = _run_trials(config, recipe, planned, protocol, workdir)
         records = [finding.record for finding in findings.values()]
         model = _cost(recipe, protocol, planned[0])

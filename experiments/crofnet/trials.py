@@ -8,11 +8,12 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.crofnet.protocols import ALL, Protocol, Shots
+from experiments.crofnet import paper
+from experiments.crofnet.features import feature_scores
 from experiments.crofnet.settings import TRAININGS
 from experiments.errors import UsageError, check_choices
+from experiments.protocols import ALL, Protocol, Shots
 from hrrpjax import ProfileSet, fewshot, metrics
-from hrrpjax.signal import unit_length
 
 CURVES = ("loss", "accuracy", "target_cosine")
 
@@ -45,13 +46,14 @@ class Finding(NamedTuple):
 def plan(config: ConfigDict) -> list[Trial]:
     """The trials that `config` asks for. The simulator models the target view alone."""
     check_choices("trainings", config.trainings, TRAININGS)
-    if min((*config.shots, config.simulator.rows_per_class)) < 1:
-        raise UsageError("config.shots and config.simulator.rows_per_class must be at least 1")
+    check_choices("paper_data", (config.paper_data,), tuple(paper.TRAININGS))
+    if min(config.shots, default=1) < 1:
+        raise UsageError("config.shots must be at least 1")
     settings: list[tuple[str, Shots, int]] = [("simulated", 0, config.repeats)]
     for shots in sorted(set(config.shots)):
         settings += [("measured", shots, config.episodes), ("sim+measured", shots, config.episodes)]
     settings.append(("measured", ALL, config.repeats))
-    if config.protocol == "full":
+    if not config.shots:
         settings.append(("sim+measured", ALL, config.repeats))
     trials = [
         Trial(view, training, shots, episode)
@@ -119,11 +121,7 @@ def run_trial(
         **trial._asdict(),
         "data": "measured" if protocol.is_measured else "simulated",
         "accuracy": float(metrics.accuracy(labels, predicted)),
-        "d_shift": float(metrics.feature_shift(trained_on, features)),
-        "d_shift_unit": float(
-            metrics.feature_shift(unit_length(trained_on), unit_length(features))
-        ),
-        "s_intra": float(metrics.intra_class_similarity(features, labels, len(names))),
+        **feature_scores(trained_on, features, test),
         "train_rows": len(trained_on),
         "test_rows": len(test),
         "steps": len(arrays["loss"]),

@@ -1,6 +1,6 @@
 """One training loop for every model, and its checkpoints."""
 
-from hrrpjax.training.checkpoints import History, PyTree, load_params
+from hrrpjax.training.checkpoints import History, PyTree, fingerprint, load_params
 from hrrpjax.training.loop import Outcome, Task, Trained, TrainState, init_state, train, train_step
 from hrrpjax.training.schedules import moving_average, warmup_cosine
 
@@ -11,6 +11,7 @@ __all__ = [
     "Task",
     "TrainState",
     "Trained",
+    "fingerprint",
     "init_state",
     "load_params",
     "moving_average",

@@ -1,53 +1,176 @@
+import dataclasses
 import json
 
 import jax
 import numpy as np
 import pytest
 
-from experiments.comparison import conditions
+from experiments import configuration, studies
+from experiments.comparison import conditions, methods, task
+from experiments.crofnet import paper
 from experiments.run import main
+from hrrpjax import ProfileSet, baselines, fewshot
 
 OWN = """
 from hrrpjax.data import Scored
 
 def fit(key, data):
-    assert len(data) <= 50 and data.aspect_deg is None
+    assert len(data) <= 50
     means = [data.profiles[data.labels == x].mean(0) for x in range(len(data.class_names))]
     return lambda profiles: Scored(-((profiles[:, None] - means) ** 2).sum(-1))
 """
 
 
-def test_methods_and_a_users_own_are_scored_under_every_condition(data_dir, tmp_path):
+def run(name, workdir, *options):
+    command = [f"--config={name}", f"--workdir={workdir}", "--config.budget=smoke"]
+    return main(command + [f"--config.{option}" for option in options])
+
+
+def outcome(workdir):
+    records = json.loads((workdir / "results.json").read_text())["records"]
+    return [r for r in records if r["condition"] != "cost"], (workdir / "report.html").read_text()
+
+
+def test_methods_and_a_users_own_are_scored_under_every_condition(data_dir, tmp_path, capsys):
     (tmp_path / "means.py").write_text(OWN)
-    options = [
-        "budget=smoke",
-        "shots=5",
-        f"methods=kernel,knn,{tmp_path}/means.py",
-        "open_set_episodes=0",
-    ]
-    command = ["--config=comparison/mstar_sector", f"--workdir={tmp_path / 'run'}"]
-    assert main(command + [f"--config.{option}" for option in options]) == 0
-    records = json.loads((tmp_path / "run/results.json").read_text())["records"]
+    options = ["shots=5", f"methods=kernel,knn,{tmp_path}/means.py", "open_set_episodes=0"]
+    command = "comparison/mstar_sector", tmp_path / "run", *options
+    assert run(*command) == 2
+    assert "takes no simulated rows" in capsys.readouterr().err
+    assert run(*command, "trainings=measured") == 0
+    records, page = outcome(tmp_path / "run")
     found = {(r["method"], r["condition"]): r["accuracy"] for r in records}
     assert len(found) == 12
     assert found["kernel", "clean"] > found["knn", "clean"] + 0.05 > found["means", "clean"] > 0.15
     for method in ("kernel", "knn", "means"):
         assert found[method, "moved"] == pytest.approx(found[method, "clean"], abs=0.003)
         assert found[method, "occluded"] < found[method, "clean"]
-    assert "calibration error" in (tmp_path / "run/report.html").read_text()
+    assert "Calibration error" in page
+    assert "18.31 / 35.66 / 48.91" in page
+
+    costs = json.loads((tmp_path / "run/results.json").read_text())["records"]
+    flops = {r["method"]: r["flops"] for r in costs if r["condition"] == "cost"}
+    assert (flops["knn"], flops["means"]) == (2 * 50 * 128, None)
+    (tmp_path / "means.py").write_text(OWN.replace("** 2", "** 4"))
+    assert run(*command, "trainings=measured") == 2
+    assert "your files have changed" in capsys.readouterr().err
 
 
 def test_the_full_protocol_with_two_classes_left_out(data_dir, tmp_path):
     options = ["methods=knn", "views=strip", "conditions=clean", "open_set_episodes=1"]
-    command = ["--config=comparison/mstar_full", f"--workdir={tmp_path}"]
-    assert main(command + [f"--config.{option}" for option in options]) == 0
-    closed, opened = json.loads((tmp_path / "results.json").read_text())["records"]
+    assert run("comparison/mstar_full", tmp_path, *options) == 0
+    (closed, opened), _ = outcome(tmp_path)
     assert closed["accuracy"] > 0.75
     assert (opened["left_out"], opened["auroc"] > 0.55) == ("2S1, BMP2", True)
 
 
+def test_trials_side_by_side_give_the_records_of_trials_in_turn(data_dir, tmp_path, monkeypatch):
+    options = ["methods=crofnet,svm", "shots=5", "episodes=3", "conditions=clean"]
+    for workers in (1, 3):
+        monkeypatch.setattr(studies, "count_workers", lambda count=workers: count)
+        assert (
+            run("comparison/mstar_sector", tmp_path / str(workers), *options, "open_set_episodes=0")
+            == 0
+        )
+    (in_turn, page), (together, _) = outcome(tmp_path / "1"), outcome(tmp_path / "3")
+    assert in_turn == together
+    assert len(in_turn) == 12
+    assert "Gain or loss" in page
+
+
 def test_alignment_follows_the_corruption():
-    block = np.tile(np.abs(np.arange(64) - 32) <= 10, (40, 1)) * 1.0
-    power = np.square(conditions.under(jax.random.key(0), block, "occluded"))
+    block = ProfileSet(np.tile(np.abs(np.arange(64) - 32) <= 10, (40, 1)) * 1.0)
+    power = np.square(conditions.under(jax.random.key(0), block, "occluded").profiles)
     assert set((power > 0).sum(1)) == {15}
     assert np.abs(power @ np.arange(64) - 32).max() < 1
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """What the studies ask to be trained. An untrained CROF-Net answers, to spare the time."""
+    asked = []
+
+    def fit(key, measured, simulated, recipe):
+        asked.append((measured, simulated, recipe))
+        return fewshot.Fitted(fewshot.init_model(key, 10, 128, recipe.backbone), None, {})
+
+    def softmax(key, measured, simulated, network, schedule):
+        asked.append((network, simulated, schedule))
+        return baselines.knn(key, measured)
+
+    monkeypatch.setattr(studies, "count_workers", lambda: 1)
+    monkeypatch.setattr(fewshot, "fit", fit)
+    monkeypatch.setattr(baselines, "softmax_classifier", softmax)
+    return asked
+
+
+@pytest.mark.parametrize(("name", "figure"), [("occlusion", "71.71"), ("pulse_noise", "67.64")])
+def test_the_fault_tables_have_the_papers_rows(data_dir, tmp_path, trainings, name, figure):
+    assert run(f"crofnet/{name}", tmp_path, "shots=5") == 0
+    records, page = outcome(tmp_path)
+    settings = [(r["training"], r["shots"]) for r in records]
+    assert set(settings) == {x for x in paper.FAULTS["noisy"].figures if x[1] not in (1, 10)}
+    assert figure in page
+    given = dict(zip(settings, trainings, strict=True))
+    for (training, _), (measured, simulated, _) in given.items():
+        assert (measured is None, simulated is None) == (
+            training == "simulated",
+            "sim" not in training,
+        )
+    clean, faulty, helped = (given[x, 5][0].profiles for x in ("measured", "faulty", "sim+faulty"))
+    assert ((clean * faulty).sum(1) < 0.99).all()
+    np.testing.assert_array_equal(faulty, helped)
+
+
+def test_each_rung_of_the_ablation_adds_its_module(data_dir, tmp_path, trainings):
+    assert run("crofnet/ablation", tmp_path, "shots=5") == 0
+    base, g1, g2, g3, whole = trainings
+    assert [type(x[0]) for x in (base, g1, g2)] == [baselines.Cnn] * 2 + [fewshot.Conformer]
+    assert (base[2].augmentation.shift_cells, g1[2].augmentation) == (0, whole[2].augmentation)
+    np.testing.assert_array_equal(base[1].profiles, whole[1].profiles)
+    assert not np.allclose(base[1].profiles, g1[1].profiles, atol=0.01)
+    assert (g3[2].objective.prototype_weight, whole[2].objective) == (0, fewshot.Objective())
+    assert "53.93 / 68.05 / 76.17" in outcome(tmp_path)[1]
+
+
+def test_the_sweeps_change_what_they_name_and_nothing_else(data_dir, tmp_path, trainings):
+    for name in ("loss_weights", "sub_centers", "margin"):
+        assert run(f"crofnet/{name}", tmp_path / name, "trainings=measured") == 0
+    recipes = [recipe for *_, recipe in trainings]
+    objectives = [x.objective for x in recipes]
+    weights = [(x.orthogonal_weight, x.consistency_weight, x.prototype_weight) for x in objectives]
+    assert weights[:12] == list(paper.LOSS_WEIGHTS.figures)
+    assert [x.sub_centers for x in recipes[12:16]] == [1, 3, 5, 8]
+    assert [x.margin for x in objectives[16:]] == [0, 0.15, 0.3, 0.5]
+    assert len({dataclasses.replace(x, objective=None, sub_centers=1) for x in recipes}) == 1
+    assert "data:image/png" in outcome(tmp_path / "margin")[1]
+
+
+def test_every_baseline_is_tuned_and_never_on_the_test_sector(data_dir, tmp_path, capsys):
+    config, study = configuration.load("comparison/tuning", {}), task.STUDIES["tuning"]
+    planned = study.trials(config, list(study.methods(config)))
+    for name in methods.NEURAL:
+        assert len({x.method for x in planned if x.method.startswith(f"{name}:")}) >= 5
+    assert run("comparison/tuning", tmp_path, "protocol=sector") == 2
+    assert "test rows" in capsys.readouterr().err
+    assert run("comparison/tuning", tmp_path, "methods=svm") == 0
+    assert len({r["accuracy"] for r in outcome(tmp_path)[0]}) > 4
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "advice"),
+    [
+        ("crofnet/margin", "points=2", "margin cannot be"),
+        ("crofnet/sub_centers", "points=0", "sub_centers cannot be"),
+        ("crofnet/sub_centers", "points=()", "nothing to run"),
+        ("crofnet/loss_weights", "betas=1", "of one length"),
+        ("crofnet/occlusion", "conditions=clean", "choose from occluded, noisy"),
+        ("crofnet/ablation", "trainings=faulty", "choose from measured"),
+        ("crofnet/ablation", "protocol=files", "files.measured=PATH"),
+        ("comparison/mstar_sector", "methods=tsml", "choose from kernel"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_written(tmp_path, capsys, name, option, advice):
+    assert run(name, tmp_path / "run", option) == 2
+    assert advice in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()

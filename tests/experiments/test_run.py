@@ -19,6 +19,7 @@ NARROWED = {
     "crofnet/demo": {"shots": "1"},
     "crofnet/mstar_full": {"views": "strip"},
     "crofnet/mstar_sector": {"views": "target", "shots": "5"},
+    "crofnet/ships": {"shots": "1", "trainings": "sim+measured", "repeats": "0"},
 }
 
 
@@ -26,8 +27,8 @@ def records(folder):
     return json.loads((folder / "results.json").read_text())["records"]
 
 
-@pytest.mark.parametrize("name", [n for n in configuration.available() if "crofnet/" in n])
-def test_every_crofnet_config_runs_at_the_smoke_budget(request, tmp_path, name):
+@pytest.mark.parametrize("name", NARROWED)
+def test_table_6_runs_at_the_smoke_budget(request, tmp_path, name):
     is_measured = "mstar" in name
     if is_measured:
         request.getfixturevalue("data_dir")
@@ -49,8 +50,10 @@ def test_every_crofnet_config_runs_at_the_smoke_budget(request, tmp_path, name):
     page = (tmp_path / "report.html").read_text()
     assert {link[:15] for link in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:image/png;"}
     headings = ["Scores", "Training curves", "Confusion matrices", "Embedding and prototypes"]
-    for heading in headings + ["Moment matching", "Gain or loss"] * ("full" not in name):
+    headings += ["Gain or loss"] * name.endswith(("demo", "sector"))
+    for heading in headings + ["Moment matching"] * ("full" not in name):
         assert f"<h2>{heading}" in page
+    assert ("63.91" in page) == ("ships" in name)
     assert ("field (simulated)" in page) != is_measured
 
 

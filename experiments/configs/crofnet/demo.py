@@ -8,7 +8,7 @@ place of measurements. At the `cpu` budget the network is half as wide as the pa
 
 from ml_collections import ConfigDict
 
-from experiments.crofnet.settings import base_config
+from experiments.crofnet.settings import base_config, halve_network
 
 
 def get_config() -> ConfigDict:
@@ -16,11 +16,7 @@ def get_config() -> ConfigDict:
     config = base_config("CROF-Net on simulated vehicles", protocol="field")
     config.episodes = 2
     config.simulator.rows_per_class = 105
-    config.simulator.field_rows_per_class = 56
-    config.recipe.backbone.channels = (32, 64, 128)
-    config.recipe.backbone.feed_forward = 128
+    halve_network(config)
     config.recipe.simulated_epochs = 14
     config.recipe.epochs = 120
-    config.budgets.smoke.simulator.field_rows_per_class = 12
-    config.budgets.paper.simulator.field_rows_per_class = 135
     return config
