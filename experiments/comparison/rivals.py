@@ -54,7 +54,8 @@ def sections(config: ConfigDict, records: list[Record]) -> Iterator[Section]:
                 "the chance that a known target has a higher best score than a stranger.",
                 tables.by_shots(own, "auroc", references),
             )
-    yield _costs([record for record in records if record["condition"] == "cost"])
+    if costs := [record for record in records if record["condition"] == "cost"]:
+        yield _costs(costs)
     yield Section(
         "Quoted from the paper",
         f"Accuracy in percent and costs, from its {paper.RIVALS.source}. It names five of these "

@@ -29,6 +29,7 @@ def comparison_config(title: str, protocol: str) -> ConfigDict:
     config.methods = ("kernel", "crofnet", *BASELINES)
     config.conditions = ("clean", "moved", "occluded", "noisy")
     config.open_set_episodes = 5  # at the last of the shots
+    config.measures_cost = True
     return config
 
 

@@ -50,14 +50,14 @@ def plan(
 ) -> tuple[Plan, set[str]]:
     """A part for each trial, and which of those time nothing.
 
-    Among rivals, the last trial of each method's first episode also measures what it costs.
+    With `config.measures_cost`, each method's last trial of the first episode does so, alone.
     """
     numbers = {
         name: str(number) for number, name in enumerate(methods)
     }  # names may not suit a file
     named = {"-".join(map(str, x._replace(method=numbers[x.method]))): x for x in trials}
     firsts = {x.method: name for name, x in named.items() if not x.episode and not x.is_open_set}
-    timed = {*firsts.values()} if config.study == "rivals" else set()
+    timed = {*firsts.values()} if config.get("measures_cost") else set()
     parts: Plan = {
         name: functools.partial(_run, config, protocol, methods[x.method], x, name in timed)
         for name, x in named.items()

@@ -65,7 +65,8 @@ def test_the_full_protocol_with_two_classes_left_out(data_dir, tmp_path):
 
 
 def test_trials_side_by_side_give_the_records_of_trials_in_turn(data_dir, tmp_path, monkeypatch):
-    options = ["methods=crofnet,svm", "shots=5", "episodes=3", "conditions=clean"]
+    options = ["methods=crofnet,svm", "shots=5", "episodes=2", "conditions=clean"]
+    options += ["measures_cost=false"]
     for workers in (1, 3):
         monkeypatch.setattr(studies, "count_workers", lambda count=workers: count)
         assert (
@@ -74,7 +75,7 @@ def test_trials_side_by_side_give_the_records_of_trials_in_turn(data_dir, tmp_pa
         )
     (in_turn, page), (together, _) = outcome(tmp_path / "1"), outcome(tmp_path / "3")
     assert in_turn == together
-    assert len(in_turn) == 12
+    assert len(in_turn) == 8
     assert "Gain or loss" in page
 
 

@@ -12,6 +12,6 @@ def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
     config = comparison_config("Recognisers on measured MSTAR profiles: 17° to 15°", "full")
     config.update({"shots": (), "episodes": 1, "open_set_episodes": 0})
-    config.trainings = ("measured",)
+    config.update({"trainings": ("measured",), "measures_cost": False})
     config.recipe.epochs = 120
     return config
