@@ -78,7 +78,7 @@ def _variants(config: ConfigDict, name: str) -> Iterator[tuple[str, dict[str, An
     }
     if name != "dann":  # which has the CNN's network and augmentation
         changes["no augmentation"] = {"augmentation": Augmentation.none()}
-    if name in ("cnn", "resnet", "vit"):
+    if name in ("cnn", "resnet", "vit", "dann"):
         for share in sorted({0.0, 0.25} - {own.simulated_share}):
             changes[f"simulated_share {share:g}"] = {"simulated_share": share}
     yield from ((change, {"schedule": own._replace(**x)}) for change, x in changes.items())

@@ -6,12 +6,12 @@ import jax.numpy as jnp
 import optax
 from jax.typing import ArrayLike
 
-from hrrpjax.baselines.batches import Batch
+from hrrpjax.baselines.batches import Batch, Mixed
 from hrrpjax.baselines.networks import Cnn, Softmax
 from hrrpjax.baselines.schedule import Lesson, Schedule, Variables, cross_entropy, untrained
-from hrrpjax.baselines.supervised import as_classifier, mixed, softmax_classifier
+from hrrpjax.baselines.supervised import fine_tune, softmax_classifier
 from hrrpjax.data import Classifier, ProfileSet
-from hrrpjax.training import Outcome, train
+from hrrpjax.training import Outcome, Trained, train
 
 
 def reverse_gradient(x: jax.Array, strength: ArrayLike) -> jax.Array:
@@ -60,20 +60,20 @@ def dann(
     measured: ProfileSet,
     simulated: ProfileSet | None = None,
     network: Cnn = Cnn(),
-    schedule: Schedule = Schedule(min_steps=1200, simulated_share=0.5),
+    schedule: Schedule = Schedule(min_steps=1200),
     strength: float = 0.1,
 ) -> Classifier:
-    """Learn the classes in both domains, from features that do not show the domain.
+    """Pre-train on both domains, with features that do not show which, then fine-tune on the shots.
 
-    There is no pre-training. With no simulated rows there is nothing to adapt, and this is `cnn`.
+    With no simulated rows there is nothing to adapt, and this is `cnn`.
     """
     if simulated is None:
         return softmax_classifier(key, measured, network=network, schedule=schedule)
-    init_key, key = jax.random.split(key)
+    init_key, first_key, key = jax.random.split(key, 3)
     classifier = Softmax(network, len(measured.labelled()[1]))
-    model, steps = Adversaries(classifier), schedule.steps(len(measured))
+    model, halves = Adversaries(classifier), Mixed.of(measured, simulated, 0.5, schedule.batch_size)
     params, memory, _ = untrained(init_key, model, measured.profiles[0])
-    lesson = Adversarial(model, steps, schedule, strength)
-    both = train(key, lesson, mixed(measured, simulated, schedule), params, memory)
-    memory = {name: collection["classifier"] for name, collection in both.memory.items()}
-    return as_classifier(classifier, both._replace(params=both.params["classifier"], memory=memory))
+    lesson = Adversarial(model, schedule.simulated_steps, schedule, strength)
+    params, memory, _ = train(first_key, lesson, halves, params, memory)
+    start = Trained(params["classifier"], {k: x["classifier"] for k, x in memory.items()}, {})
+    return fine_tune(key, classifier, start, measured, simulated, schedule)

@@ -35,6 +35,13 @@ class Mixed(struct.PyTreeNode):
     simulated_share: float
     size: int = struct.field(pytree_node=False)
 
+    @classmethod
+    def of(
+        cls, measured: ProfileSet, simulated: ProfileSet | None, share: float, size: int
+    ) -> Self:
+        """From labelled rows. With no simulated ones, their share is 0."""
+        return cls(*pool(measured, simulated), len(measured), share * (simulated is not None), size)
+
     def __call__(self, key: jax.Array) -> Batch:
         """One batch, drawn with replacement."""
         is_simulated = jnp.arange(self.size) < self.simulated_share * self.size

@@ -12,7 +12,7 @@ from jax.tree_util import Partial
 from hrrpjax.baselines.batches import Episodes
 from hrrpjax.baselines.networks import Cnn, Softmax
 from hrrpjax.baselines.schedule import Lesson, Schedule, Variables, cross_entropy, untrained
-from hrrpjax.baselines.supervised import Supervised, as_classifier, mixed
+from hrrpjax.baselines.supervised import fine_tune
 from hrrpjax.data import Classifier, ProfileSet, Scored, in_chunks
 from hrrpjax.training import Outcome, train
 
@@ -96,9 +96,8 @@ def maml(
     params, memory, _ = untrained(init_key, model, measured.profiles[0])
     meta = Agnostic(model, schedule.simulated_steps, schedule, inner_rate)
     episodes = _episodes(measured if simulated is None else simulated)
-    params = train(meta_key, meta, episodes, params, memory).params
-    lesson = Supervised(model, schedule.steps(len(measured)), schedule)
-    return as_classifier(model, train(key, lesson, mixed(measured, None, schedule), params, memory))
+    start = train(meta_key, meta, episodes, params, memory)
+    return fine_tune(key, model, start, measured, None, schedule)
 
 
 def _episodes(data: ProfileSet) -> Episodes:

@@ -6,7 +6,7 @@ import flax.linen as nn
 import jax
 from jax.tree_util import Partial
 
-from hrrpjax.baselines.batches import Batch, Mixed, pool
+from hrrpjax.baselines.batches import Batch, Mixed
 from hrrpjax.baselines.networks import Cnn, ResNet, Softmax, Vit
 from hrrpjax.baselines.schedule import Lesson, Schedule, Variables, cross_entropy, untrained
 from hrrpjax.data import Classifier, ProfileSet, Scored
@@ -35,17 +35,27 @@ def softmax_classifier(
     """Train any `network` from profiles to features, under a linear head."""
     init_key, first_key, key = jax.random.split(key, 3)
     model = Softmax(network, len(measured.labelled()[1]))
-    state, batches = (
-        untrained(init_key, model, measured.profiles[0]),
-        mixed(measured, simulated, schedule),
-    )
+    state = untrained(init_key, model, measured.profiles[0])
     if simulated is not None and schedule.simulated_steps:
         lesson = Supervised(model, schedule.simulated_steps, schedule)
-        state = train(
-            first_key, lesson, batches.replace(simulated_share=1.0), state.params, state.memory
-        )
+        batches = Mixed.of(measured, simulated, 1.0, schedule.batch_size)
+        state = train(first_key, lesson, batches, state.params, state.memory)
+    return fine_tune(key, model, state, measured, simulated, schedule)
+
+
+def fine_tune(
+    key: jax.Array,
+    model: Softmax,
+    start: Trained,
+    measured: ProfileSet,
+    simulated: ProfileSet | None,
+    schedule: Schedule,
+) -> Classifier:
+    """The last stage, on the measured rows. The classifier's scores are the logits."""
     lesson = Supervised(model, schedule.steps(len(measured)), schedule)
-    return as_classifier(model, train(key, lesson, batches, state.params, state.memory))
+    batches = Mixed.of(measured, simulated, schedule.simulated_share, schedule.batch_size)
+    params, memory, _ = train(key, lesson, batches, start.params, start.memory)
+    return Partial(functools.partial(_classify, model), {"params": params, **memory})
 
 
 def cnn(
@@ -79,19 +89,6 @@ def vit(
 ) -> Classifier:
     """A vision Transformer, in one dimension."""
     return softmax_classifier(key, measured, simulated, network=network, schedule=schedule)
-
-
-def mixed(measured: ProfileSet, simulated: ProfileSet | None, schedule: Schedule) -> Mixed:
-    """The batches that follow pre-training."""
-    share = 0.0 if simulated is None else schedule.simulated_share
-    return Mixed(*pool(measured, simulated), len(measured), share, schedule.batch_size)
-
-
-def as_classifier(model: Softmax, trained: Trained) -> Classifier:
-    """Its scores are the logits."""
-    return Partial(
-        functools.partial(_classify, model), {"params": trained.params, **trained.memory}
-    )
 
 
 @jax.jit(static_argnums=0)
