@@ -42,7 +42,8 @@ def sections(config: ConfigDict, records: list[Record]) -> Iterator[Section]:
     first = records[0]["method"]
     references = {record["method"]: first for record in records}
     for (setting, *_), section in tables.accuracies(records, references, first):
-        yield _with_table_12(section, setting) if setting["condition"] == "clean" else section
+        is_quoted = setting["condition"] == "clean" and bool(config.shots)
+        yield _with_table_12(section, setting) if is_quoted else section
     for (view, condition), own in group(records, "view", "condition").items():
         if condition == "clean":
             yield from _gain(own)

@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Iterator
 
+from matplotlib.figure import Figure
 from ml_collections import ConfigDict
 
 from experiments.comparison import methods as known
@@ -41,18 +42,21 @@ def sections(config: ConfigDict, records: list[Record]) -> Iterator[Section]:
     reference = own if own in values else next(iter(values))
     note = f"The paper gives a plot and no table. Its best is {_PAPERS_BEST[config.swept]}."
     for found, section in tables.accuracies(records, dict.fromkeys(values, reference), reference):
-        lines = {
-            tables.heading(shots): (
-                [*values.values()],
-                [
-                    100 * estimate(r["accuracy"] for r in x).mean
-                    for x in group(at, "method").values()
-                ],
-            )
-            for (shots,), at in group(found, "shots").items()
-        }
-        figure = plots.curves({"": lines}, (_SYMBOLS[config.swept], "accuracy (%)"))
+        figure = _plot(found, [*values.values()], _SYMBOLS[config.swept])
         yield section._replace(text=f"{section.text} {note}", figure=figure)
+
+
+def _plot(records: list[Record], points: list[float], symbol: str) -> Figure:
+    """A line for each count of shots, with bars of a standard error."""
+    lines, errors = {}, []
+    for (shots,), own in group(records, "shots").items():
+        found = [estimate(100 * r["accuracy"] for r in x) for x in group(own, "method").values()]
+        lines[tables.heading(shots)] = points, [x.mean for x in found]
+        errors.append([x.error or 0 for x in found])
+    figure = plots.curves({"": lines}, (symbol, "accuracy (%)"))
+    for line, bars in zip([*figure.axes[0].lines], errors, strict=True):
+        figure.axes[0].errorbar(*line.get_data(), bars, fmt="none", color=line.get_color())
+    return figure
 
 
 def _name(config: ConfigDict, value: float) -> str:

@@ -1,6 +1,7 @@
 """Measured and simulated profiles from files: SAMPLE's tree, or the user's own."""
 
 import functools
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +44,13 @@ def files(config: ConfigDict, workdir: Path) -> Protocol:
     measured = _read(paths.measured, None)
     simulated = _read(paths.simulated, measured, "simulated") if paths.simulated else None
     test = _read(paths.test, measured) if paths.test else None
-    if test is not None:
-        shared = {x.tobytes() for x in test.profiles} & {x.tobytes() for x in measured.profiles}
-        if shared:
-            raise UsageError(f"{len(shared)} profiles of {paths.test} are in {paths.measured} too")
+    given = [(paths.measured, measured), (paths.simulated, simulated), (paths.test, test)]
+    rows = [
+        (path, {x.tobytes() for x in data.profiles}) for path, data in given if data is not None
+    ]
+    for (first, own), (second, others) in itertools.combinations(rows, 2):
+        if shared := own & others:  # They would be trained on and tested on.
+            raise UsageError(f"{len(shared)} profiles of {second} are in {first} too")
     origin = f"The measured profiles of {Path(paths.measured).name}, on episodes drawn by seed"
     origin += "." if test is None else f", tested on {Path(paths.test).name}."
     return _protocol(config, origin, {"target": measured}, simulated, test)

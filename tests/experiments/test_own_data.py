@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import json
 
 import jax
@@ -16,13 +17,17 @@ from experiments.run import main
 from hrrpjax import ProfileSet, sim
 
 
-def write_sample_tree(root, rendering, rows=4):
-    """The simulator's profiles, each on a few rows of a chip with the radar on its right."""
+@functools.cache
+def halves():
     key, aspects = jax.random.key(0), np.linspace(10, 80, 12)
     vehicles = {name.lower(): sim.vehicle(name) for name in sim.SAMPLE_CLASSES}
-    sets = {"real": sim.simulate_field, "synth": sim.simulate}
-    sets = {half: make(key, vehicles, aspects) for half, make in sets.items()}
-    sets = {half: data.take(np.arange(120) % 12 < rows) for half, data in sets.items()}
+    makers = {"real": sim.simulate_field, "synth": sim.simulate}
+    return {half: make(key, vehicles, aspects) for half, make in makers.items()}
+
+
+def write_sample_tree(root, rendering, rows=4):
+    """The simulator's profiles, each on a few rows of a chip with the radar on its right."""
+    sets = {half: data.take(np.arange(120) % 12 < rows) for half, data in halves().items()}
     for half, data in sets.items():
         for name, aspect, profile in zip(
             data.row_names(), data.aspect_deg, data.profiles, strict=True
@@ -49,9 +54,11 @@ def test_a_tree_in_samples_layout_gives_back_its_two_domains(tmp_path, monkeypat
     protocol = open_protocol(configuration.load("crofnet/sample", {"shots": "1"}), tmp_path)
     read = {"real": protocol.split("target", 0, 0)[1], "synth": protocol.simulate()}
     for half, data in read.items():
-        found, truth = (normalize(x.profiles[:, 36:92]) for x in (data, written[half]))
-        alike = np.max([np.roll(found, shift, 1) @ truth.T for shift in range(-3, 4)], 0)
-        assert np.quantile(alike.max(1), 0.2) > 0.99  # the target view masks faint ends
+        # The target view keeps the middle 64 cells, and centres them anew.
+        found = normalize(data.profiles)
+        truth = normalize(written[half].profiles * (np.abs(np.arange(128) - 63.5) < 32))
+        alike = np.max([np.roll(found, shift, 1) @ truth.T for shift in range(-16, 17)], 0)
+        assert alike.max(1).min() > 0.97
         assert written[half].row_names()[alike.argmax(1)].tolist() == data.row_names().tolist()
         np.testing.assert_allclose(
             written[half].aspect_deg[alike.argmax(1)], data.aspect_deg, atol=1
@@ -61,17 +68,28 @@ def test_a_tree_in_samples_layout_gives_back_its_two_domains(tmp_path, monkeypat
 def test_the_sample_config_runs_on_such_a_tree(tmp_path, monkeypatch):
     write_sample_tree(tmp_path, "png_images/qpm", rows=12)
     monkeypatch.setenv("HRRPJAX_DATA", str(tmp_path))
-    options = ["budget=smoke", "shots=1", "repeats=0", "trainings=sim+measured"]
+    options = ["budget=smoke", "shots=1", "repeats=0", "trainings=sim+measured", "paper_data=MTDSP"]
     command = ["--config=crofnet/sample", f"--workdir={tmp_path / 'run'}"]
     assert main(command + [f"--config.{option}" for option in options]) == 0
     (record,) = json.loads((tmp_path / "run/results.json").read_text())["records"]
     assert (record["train_rows"], record["test_rows"]) == (130, 110)
-    assert "62.32" in (tmp_path / "run/report.html").read_text()
+    assert "63.91" in (tmp_path / "run/report.html").read_text()
 
 
 def test_our_fragment_of_sample_is_refused_for_want_of_its_simulated_half(data_dir, tmp_path):
     with pytest.raises(UsageError, match="real and synth"):
         open_protocol(configuration.load("crofnet/sample", {}), tmp_path)
+
+
+def test_the_ships_two_domains_are_alike_and_centred(tmp_path):
+    config = configuration.load("crofnet/ships", {"budget": "smoke"})
+    protocol = open_protocol(config, tmp_path)
+    field, simulated = protocol.split("target", 0, 0)[1], protocol.simulate()
+    assert (config.recipe.sub_centers, len(field.class_names)) == (5, 6)
+    assert field.class_names == simulated.class_names
+    for data in (field, simulated):
+        assert np.ptp(data.aspect_deg) > 300
+        assert np.median(data.profiles.argmax(1)) == pytest.approx(100, abs=5)
 
 
 def bars(seed, names=("Tug 1", "ferry"), spacing_m=1.0):
@@ -112,6 +130,7 @@ def test_files_of_another_spacing_and_spelling_are_brought_together(tmp_path, ca
 @pytest.mark.parametrize(
     ("sets", "options", "advice"),
     [
+        ({"simulated": bars(0)}, [], "12 profiles of"),
         ({}, [], "or --config.trainings=measured"),
         ({"simulated": bars(1, ("Tug 1", "barge"))}, [], "there is no class 'ferry'"),
         ({"test": bars(0).take(range(3))}, ["trainings=measured"], "3 profiles of"),

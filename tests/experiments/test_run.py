@@ -19,7 +19,6 @@ NARROWED = {
     "crofnet/demo": {"shots": "1"},
     "crofnet/mstar_full": {"views": "strip"},
     "crofnet/mstar_sector": {"views": "target", "shots": "5"},
-    "crofnet/ships": {"shots": "1", "trainings": "sim+measured", "repeats": "0"},
 }
 
 
@@ -50,10 +49,9 @@ def test_table_6_runs_at_the_smoke_budget(request, tmp_path, name):
     page = (tmp_path / "report.html").read_text()
     assert {link[:15] for link in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:image/png;"}
     headings = ["Scores", "Training curves", "Confusion matrices", "Embedding and prototypes"]
-    headings += ["Gain or loss"] * name.endswith(("demo", "sector"))
-    for heading in headings + ["Moment matching"] * ("full" not in name):
+    for heading in headings + ["Moment matching", "Gain or loss"] * ("full" not in name):
         assert f"<h2>{heading}" in page
-    assert ("63.91" in page) == ("ships" in name)
+    assert "90.59" in page
     assert ("field (simulated)" in page) != is_measured
 
 
