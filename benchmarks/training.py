@@ -1,0 +1,196 @@
+"""Time CROF-Net and the U-Net beside the same networks in PyTorch, eager and compiled.
+
+python -m benchmarks.training --json training.json    (needs PyTorch, from the extra `bench`)
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import torch
+
+from benchmarks import timing, torch_crofnet, torch_unet
+from hrrpjax import ProfileSet, fewshot, generative, metrics, training
+from hrrpjax.fewshot.backbone import LAYERS
+
+_TOLERANCE = 1e-3
+_ROUNDS = 15
+
+
+class Contest(NamedTuple):
+    """Ways to do one job, each of which makes `calls` calls, and the arithmetic of one of ours."""
+
+    jobs: dict[str, Callable[[], Any]]
+    calls: int
+    flops: int
+    differences: dict[str, float]
+
+
+def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int = 10) -> Contest:
+    """Fine-tuning with no layer frozen: ten classes, ten shots, batches of 32 by 128 cells."""
+    key, rng = jax.random.key(0), np.random.default_rng(0)
+    rows = ProfileSet(rng.rayleigh(size=(100, 128)), np.arange(100) % 10, tuple("0123456789"))
+    model, domain = fewshot.init_model(key, 10, 128, backbone), fewshot.as_domain(rows)
+    stage = fewshot.Stage(backbone, 10_000, 1e-3, 0.05, dict.fromkeys(LAYERS, False))
+    bank, batches = fewshot.init_bank(model, domain), fewshot.Batches(domain, domain)
+    batch = batches(key)
+
+    def peer() -> tuple[torch.nn.Module, tuple[Any, ...]]:
+        own = [_tensor(bank.embeddings[: len(rows)]), _tensor(rows.labels)]
+        given = fewshot.Batch(*map(_tensor, batch._replace(labels=np.int64(batch.labels))))
+        margin = _tensor(np.float32(stage.objective.margin))
+        return torch_crofnet.CrofNet(model).to(margin.device), (*own, given, margin)
+
+    plain = stage.replace(augmentation=fewshot.Augmentation.none())
+    gradient = jax.jit(jax.value_and_grad(plain.loss, has_aux=True))
+    with jax.default_matmul_precision("highest"):
+        (loss, _), grads = gradient(model.params, bank, batch, key, stage.steps)
+    network, inputs = peer()
+    theirs = torch_crofnet.loss(network, *inputs)
+    differences = {
+        "loss": _difference([loss], [theirs]),
+        "gradient": _gradient_difference(torch_crofnet.state_dict(grads), network, theirs),
+    }
+    optimizer = functools.partial(torch.optim.AdamW, weight_decay=stage.weight_decay)
+    jobs = {"hrrpjax": _our_steps(stage, batches, model.params, bank, calls)}
+    jobs |= _their_steps(peer, torch_crofnet.loss, optimizer, calls)
+    flops = metrics.count_flops(gradient, model.params, bank, batch, key, 0)
+    return Contest(jobs, calls, flops, differences)
+
+
+def _our_steps(task, batches, params, memory, calls):
+    step = jax.jit(training.train_step, donate_argnums=1)
+    key = jax.random.key(0)
+    batch = batches(key)
+    task = jax.device_put(task)
+    state = jax.tree.map(jnp.copy, training.init_state(task, params, memory))
+
+    def job():
+        nonlocal state
+        for _ in range(calls):
+            state, _ = step(task, state, batch, key)
+        return state
+
+    return job
+
+
+def crofnet_latency(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int = 200) -> Contest:
+    """From one profile on the host to its label on the host, by the public `predict`."""
+    model = fewshot.init_model(jax.random.key(0), 10, 128, backbone)
+    profiles = np.random.default_rng(0).rayleigh(size=(calls, 1, 128)).astype(np.float32)
+    network = torch_crofnet.CrofNet(model).to(_device()).eval()
+
+    def label(profile: torch.Tensor) -> torch.Tensor:
+        return network(profile)[1].argmax(1)
+
+    @torch.inference_mode()
+    def label_all(label: Callable[[torch.Tensor], torch.Tensor]) -> list[int]:
+        return [label(torch.as_tensor(x, device=_device())).item() for x in profiles]
+
+    with jax.default_matmul_precision("highest"):
+        features = fewshot.features(model, profiles[:, 0])
+        cosines = fewshot.class_cosines(features, model.params["centers"])
+    jobs = {
+        "hrrpjax": lambda: [np.asarray(fewshot.predict(model, x)).item() for x in profiles],
+        "torch_eager": functools.partial(label_all, label),
+        "torch_compiled": functools.partial(label_all, torch.compile(label)),
+    }
+    differences = {"cosines": _difference([cosines], [network(_tensor(profiles[:, 0]))[1]])}
+    flops = metrics.count_flops(fewshot.predict, model, profiles[0])
+    return Contest(jobs, calls, flops, differences)
+
+
+def unet_step(task: generative.Diffusion = generative.Diffusion(), calls: int = 2) -> Contest:
+    """The paper's size of network, on batches of 128 by 200 cells, with the weights' average."""
+    key, rng = jax.random.key(0), np.random.default_rng(0)
+    batch = tuple(rng.normal(size=(task.batch_size, n)).astype(np.float32) for n in (200, 10))
+    # Moved off their start, where half of the layers are zero and most gradients with them.
+    params = jax.tree.map(
+        lambda x: x + rng.normal(0, 0.02, x.shape).astype(x.dtype), jax.jit(task.init)(key, *batch)
+    )
+
+    def peer() -> tuple[torch.nn.Module, tuple[Any, ...]]:
+        network = torch_unet.UNet(task.size, 200, 10)
+        weights = params["generator"]["params"]
+        network.load_state_dict(torch_unet.state_dict(network, weights, task.size))
+        inputs = np.float32(generative.cosine_schedule()), *batch
+        return network.to(_device()), tuple(map(_tensor, inputs))
+
+    def energy(weights: Any, *inputs: Any) -> tuple[jax.Array, Any]:
+        v = jnp.asarray(generative.UNet(task.size).apply(weights, *inputs))
+        return jnp.square(v).mean(), v
+
+    inputs = batch[0], rng.integers(1, generative.TIMESTEPS + 1, task.batch_size), batch[1]
+    gradient = jax.jit(jax.grad(energy, has_aux=True))
+    with jax.default_matmul_precision("highest"):
+        grads, v = gradient(params["generator"], *inputs)
+    network, _ = peer()
+    theirs, ours = network(*map(_tensor, inputs)), torch_unet.state_dict(network, grads["params"], task.size)
+    differences = {
+        "output": _difference([v], [theirs]),
+        "gradient": _gradient_difference(ours, network, theirs.square().mean()),
+    }
+    batches = jax.tree_util.Partial(lambda batch, key: batch, batch)
+    optimizer = functools.partial(torch.optim.Adam, betas=(0.9, 0.99))
+    jobs = {"hrrpjax": _our_steps(task, batches, params, params["generator"], calls)}
+    jobs |= _their_steps(peer, torch_unet.loss, optimizer, calls, task.averaging)
+    flops = metrics.count_flops(gradient, params["generator"], *inputs)
+    return Contest(jobs, calls, flops, differences)
+
+
+def _their_steps(
+    peer: Callable[[], tuple[torch.nn.Module, tuple[Any, ...]]],
+    loss: Callable[..., torch.Tensor],
+    make_optimizer: Callable[..., torch.optim.Optimizer],
+    calls: int,
+    averaging: float | None = None,
+) -> dict[str, Callable[[], Any]]:
+    def steps(loss: Callable[..., torch.Tensor]) -> Callable[[], float]:
+        network, inputs = peer()
+        weights = list(network.parameters())
+        optimizer, averaged = make_optimizer(weights, fused=True), [x.detach().clone() for x in weights]
+
+        def job() -> float:
+            for _ in range(calls):
+                optimizer.zero_grad()
+                (value := loss(network, *inputs)).backward()
+                torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+                optimizer.step()
+                if averaging is not None:
+                    torch.optim.swa_utils.get_ema_multi_avg_fn(averaging)(averaged, weights, None)
+            return value.item()
+
+        return job
+
+    return {"torch_eager": steps(loss), "torch_compiled": steps(torch.compile(loss))}
+
+
+def _device() -> str:
+    return "cuda" if jax.default_backend() == "gpu" else "cpu"
+
+
+def _tensor(x: Any) -> torch.Tensor:
+    return torch.tensor(np.asarray(x), device=_device())
+
+
+def _difference(ours: Iterable[Any], theirs: Iterable[torch.Tensor]) -> float:
+    """The largest relative distance between a pair of arrays."""
+    pairs = zip(map(np.asarray, ours), (x.numpy(force=True) for x in theirs), strict=True)
+    return max(float(np.linalg.norm(a - b) / np.linalg.norm(b)) for a, b in pairs)
+
+
+def _gradient_difference(
+    ours: Mapping[str, torch.Tensor], network: torch.nn.Module, loss: torch.Tensor
+) -> float:
+    names, weights = zip(*network.named_parameters(), strict=True)
+    return _difference([ours[name] for name in names], torch.autograd.grad(loss, weights))
+
+
+if __name__ == "__main__":
+    for f in (crofnet_step, crofnet_latency, unet_step):
+        c = f()
+        print(c.differences, {k: 1e3*v/c.calls for k, v in timing.race(c.jobs, 5).items()}, flush=True)
