@@ -68,15 +68,17 @@ class CrofNet(nn.Module):
 
 
 def loss(
-    network: CrofNet, bank: Tensor, bank_labels: Tensor, batch: fewshot.Batch, margin: Tensor
+    network: CrofNet, bank: Tensor, bank_labels: Tensor, batch: list[Tensor], margin: Tensor
 ) -> Tensor:
     """`fewshot.Stage.loss` on a batch of both domains. It updates `bank`, and does not augment."""
     weights, (classes, sub_centers, dim) = fewshot.Objective(), network.centers.shape
-    profiles, labels, rows, _ = map(torch.as_tensor, batch)
+    profiles, labels, rows, _ = batch
     z, cosines = network(profiles)
     with torch.no_grad():
         half = len(z) // 2
-        bank[rows[:half]] = functional.normalize((rows[:half, None] == rows[:half]) * 1.0 @ z[:half])
+        bank[rows[:half]] = functional.normalize(
+            (rows[:half, None] == rows[:half]) * 1.0 @ z[:half]
+        )
         members = functional.one_hot(bank_labels, classes).T * 1.0
         means = functional.normalize(members, 1) @ bank
         nearness = torch.exp(-(bank - means[bank_labels]).norm(dim=1))

@@ -1,5 +1,6 @@
 """The DDPM's U-Net and its loss as one would write them in PyTorch. Channels come first."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -49,7 +50,7 @@ class UNet(nn.Module):
         """With weights of its own."""
         super().__init__()
         channels, width = size.channels, size.embedding
-        pairs = list(zip(channels, channels[1:], strict=False))
+        pairs = list(itertools.pairwise(channels))
         self.embed = nn.Sequential(
             nn.Linear(features + 16, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
         )

@@ -4,7 +4,6 @@ python -m benchmarks.training --json training.json    (needs PyTorch, from the e
 """
 
 import functools
-import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -30,7 +29,7 @@ class Contest(NamedTuple):
     differences: dict[str, float]
 
 
-def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int = 10) -> Contest:
+def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int = 20) -> Contest:
     """Fine-tuning with no layer frozen: ten classes, ten shots, batches of 32 by 128 cells."""
     key, rng = jax.random.key(0), np.random.default_rng(0)
     rows = ProfileSet(rng.rayleigh(size=(100, 128)), np.arange(100) % 10, tuple("0123456789"))
@@ -39,9 +38,9 @@ def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int =
     bank, batches = fewshot.init_bank(model, domain), fewshot.Batches(domain, domain)
     batch = batches(key)
 
-    def peer() -> tuple[torch.nn.Module, tuple[Any, ...]]:
+    def peer() -> tuple[torch_crofnet.CrofNet, tuple[Any, ...]]:
         own = [_tensor(bank.embeddings[: len(rows)]), _tensor(rows.labels)]
-        given = fewshot.Batch(*map(_tensor, batch._replace(labels=np.int64(batch.labels))))
+        given = [_tensor(np.asarray(x, np.int64) if x.dtype == np.int32 else x) for x in batch]
         margin = _tensor(np.float32(stage.objective.margin))
         return torch_crofnet.CrofNet(model).to(margin.device), (*own, given, margin)
 
@@ -56,30 +55,34 @@ def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int =
         "gradient": _gradient_difference(torch_crofnet.state_dict(grads), network, theirs),
     }
     optimizer = functools.partial(torch.optim.AdamW, weight_decay=stage.weight_decay)
-    jobs = {"hrrpjax": _our_steps(stage, batches, model.params, bank, calls)}
+    jobs = _our_steps(stage, batch, model.params, bank, calls)
     jobs |= _their_steps(peer, torch_crofnet.loss, optimizer, calls)
     flops = metrics.count_flops(gradient, model.params, bank, batch, key, 0)
     return Contest(jobs, calls, flops, differences)
 
 
-def _our_steps(task, batches, params, memory, calls):
-    step = jax.jit(training.train_step, donate_argnums=1)
-    key = jax.random.key(0)
-    batch = batches(key)
-    task = jax.device_put(task)
+def _our_steps(
+    task: training.Task, batch: Any, params: Any, memory: Any, calls: int
+) -> dict[str, Callable[[], Any]]:
+    """The loop's step on one batch, which is what PyTorch gets too."""
+    step, key = jax.jit(training.train_step, donate_argnums=1), jax.random.key(0)
+    on_device, batch = jax.device_put((task, batch))
     state = jax.tree.map(jnp.copy, training.init_state(task, params, memory))
 
-    def job():
+    def job() -> training.TrainState:
         nonlocal state
         for _ in range(calls):
-            state, _ = step(task, state, batch, key)
+            state, _ = step(on_device, state, batch, key)
         return state
 
-    return job
+    return {"hrrpjax": job}
 
 
 def crofnet_latency(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int = 200) -> Contest:
-    """From one profile on the host to its label on the host, by the public `predict`."""
+    """From one profile on the host to its label on the host, by the public `predict`.
+
+    Both sides may compile the weights in as constants, as a deployed model would.
+    """
     model = fewshot.init_model(jax.random.key(0), 10, 128, backbone)
     profiles = np.random.default_rng(0).rayleigh(size=(calls, 1, 128)).astype(np.float32)
     network = torch_crofnet.CrofNet(model).to(_device()).eval()
@@ -88,23 +91,30 @@ def crofnet_latency(backbone: fewshot.Conformer = fewshot.Conformer(), calls: in
         return network(profile)[1].argmax(1)
 
     @torch.inference_mode()
-    def label_all(label: Callable[[torch.Tensor], torch.Tensor]) -> list[int]:
+    def label_all(label: Callable[[torch.Tensor], torch.Tensor]) -> list[float]:
         return [label(torch.as_tensor(x, device=_device())).item() for x in profiles]
 
     with jax.default_matmul_precision("highest"):
         features = fewshot.features(model, profiles[:, 0])
         cosines = fewshot.class_cosines(features, model.params["centers"])
-    jobs = {
-        "hrrpjax": lambda: [np.asarray(fewshot.predict(model, x)).item() for x in profiles],
+    frozen = jax.jit(functools.partial(fewshot.predict, model))
+    jobs: dict[str, Callable[[], Any]] = {
+        "hrrpjax": lambda: [np.asarray(frozen(x)).item() for x in profiles],
+        "hrrpjax_weights_as_arguments": lambda: [
+            np.asarray(fewshot.predict(model, x)).item() for x in profiles
+        ],
         "torch_eager": functools.partial(label_all, label),
         "torch_compiled": functools.partial(label_all, torch.compile(label)),
+        "torch_frozen": functools.partial(
+            label_all, torch.compile(lambda x: label(x), options={"freezing": True})
+        ),
     }
     differences = {"cosines": _difference([cosines], [network(_tensor(profiles[:, 0]))[1]])}
     flops = metrics.count_flops(fewshot.predict, model, profiles[0])
     return Contest(jobs, calls, flops, differences)
 
 
-def unet_step(task: generative.Diffusion = generative.Diffusion(), calls: int = 2) -> Contest:
+def unet_step(task: generative.Diffusion = generative.Diffusion(), calls: int = 5) -> Contest:
     """The paper's size of network, on batches of 128 by 200 cells, with the weights' average."""
     key, rng = jax.random.key(0), np.random.default_rng(0)
     batch = tuple(rng.normal(size=(task.batch_size, n)).astype(np.float32) for n in (200, 10))
@@ -113,7 +123,7 @@ def unet_step(task: generative.Diffusion = generative.Diffusion(), calls: int = 
         lambda x: x + rng.normal(0, 0.02, x.shape).astype(x.dtype), jax.jit(task.init)(key, *batch)
     )
 
-    def peer() -> tuple[torch.nn.Module, tuple[Any, ...]]:
+    def peer() -> tuple[torch_unet.UNet, tuple[Any, ...]]:
         network = torch_unet.UNet(task.size, 200, 10)
         weights = params["generator"]["params"]
         network.load_state_dict(torch_unet.state_dict(network, weights, task.size))
@@ -129,14 +139,16 @@ def unet_step(task: generative.Diffusion = generative.Diffusion(), calls: int = 
     with jax.default_matmul_precision("highest"):
         grads, v = gradient(params["generator"], *inputs)
     network, _ = peer()
-    theirs, ours = network(*map(_tensor, inputs)), torch_unet.state_dict(network, grads["params"], task.size)
+    theirs, ours = (
+        network(*map(_tensor, inputs)),
+        torch_unet.state_dict(network, grads["params"], task.size),
+    )
     differences = {
         "output": _difference([v], [theirs]),
         "gradient": _gradient_difference(ours, network, theirs.square().mean()),
     }
-    batches = jax.tree_util.Partial(lambda batch, key: batch, batch)
     optimizer = functools.partial(torch.optim.Adam, betas=(0.9, 0.99))
-    jobs = {"hrrpjax": _our_steps(task, batches, params, params["generator"], calls)}
+    jobs = _our_steps(task, batch, params, params["generator"], calls)
     jobs |= _their_steps(peer, torch_unet.loss, optimizer, calls, task.averaging)
     flops = metrics.count_flops(gradient, params["generator"], *inputs)
     return Contest(jobs, calls, flops, differences)
@@ -152,7 +164,10 @@ def _their_steps(
     def steps(loss: Callable[..., torch.Tensor]) -> Callable[[], float]:
         network, inputs = peer()
         weights = list(network.parameters())
-        optimizer, averaged = make_optimizer(weights, fused=True), [x.detach().clone() for x in weights]
+        optimizer, averaged = (
+            make_optimizer(weights, fused=True),
+            [x.detach().clone() for x in weights],
+        )
 
         def job() -> float:
             for _ in range(calls):
@@ -190,7 +205,40 @@ def _gradient_difference(
     return _difference([ours[name] for name in names], torch.autograd.grad(loss, weights))
 
 
+def _products(size: int = 2048) -> Contest:
+    square = np.random.default_rng(0).random((size, size), np.float32)
+    ours, theirs = jnp.asarray(square), _tensor(square)
+    jobs = {"hrrpjax": lambda: ours @ ours, "torch": lambda: (theirs @ theirs)[0, 0].item()}
+    return Contest(jobs, 1, 2 * size**3, {})
+
+
+def run(contest: Contest, rounds: int = _ROUNDS) -> dict[str, Any]:
+    """Our time against the faster PyTorch's, and against large matrix products timed in turn."""
+    if (worst := max(contest.differences.values())) > _TOLERANCE:
+        raise RuntimeError(f"the two networks differ by {worst:.1g}: {contest.differences}")
+    products = _products()
+    jobs = contest.jobs | {f"product_{name}": job for name, job in products.jobs.items()}
+    totals = timing.race(jobs, rounds)
+    seconds = {name: totals[name] / contest.calls for name in contest.jobs}
+    peer = min(time for name, time in seconds.items() if name.startswith("torch"))
+    best_rate = products.flops / min(totals[f"product_{name}"] for name in products.jobs)
+    return {
+        "ratio": peer / seconds["hrrpjax"],
+        "seconds": seconds,
+        "gflop": contest.flops / 1e9,
+        "product_gflop_per_s": best_rate / 1e9,
+        "share_of_product_rate": contest.flops / seconds["hrrpjax"] / best_rate,
+        "relative_differences": contest.differences,
+    }
+
+
+def measure() -> dict[str, Any]:
+    """All three contests, on random profiles, whose values do not affect the time."""
+    contests: list[Callable[[], Contest]] = [crofnet_step, crofnet_latency, unet_step]
+    found = {contest.__name__: run(contest()) for contest in contests}
+    ratios = {name: figures.pop("ratio") for name, figures in found.items()}
+    return {"ratios": ratios, **found, "torch": torch.__version__}
+
+
 if __name__ == "__main__":
-    for f in (crofnet_step, crofnet_latency, unet_step):
-        c = f()
-        print(c.differences, {k: 1e3*v/c.calls for k, v in timing.race(c.jobs, 5).items()}, flush=True)
+    timing.main(__doc__, measure)

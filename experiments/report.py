@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from experiments.configuration import flatten
 from hrrpjax.data import replacing
+from hrrpjax.devices import on_first
 
 
 class Table(NamedTuple):
@@ -60,8 +61,12 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
     html = pages.get_template("report.html.jinja").render(
         title=title, lead=lead, sections=sections, data_uri=_data_uri
     )
-    with replacing(path) as file:
-        file.write(html.encode())
+
+    def write() -> None:
+        with replacing(path) as file:
+            file.write(html.encode())
+
+    on_first(write)
 
 
 def _data_uri(figure: Figure) -> str:

@@ -13,7 +13,9 @@ Examples:
 import argparse
 import contextlib
 import os
+import re
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -32,12 +34,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--config", metavar="NAME", help="a name from --list, or a file's path")
     parser.add_argument("--workdir", metavar="DIR", type=Path, help="where the run is kept")
     parser.add_argument("--list", action="store_true", help="list the configs, or --config's keys")
+    several = parser.add_argument_group("several processes", "Give each the same command.")
+    several.add_argument("--distributed", action="store_true", help="let JAX detect the cluster")
+    several.add_argument("--coordinator", metavar="HOST:PORT", help="or: where process 0 listens")
+    several.add_argument("--processes", metavar="N", type=int, help="how many there are")
+    several.add_argument("--process", metavar="I", type=int, help="which this one is, from 0")
     args, rest = parser.parse_known_args(argv)
     try:
         _run(args, _overrides(rest))
     except (UsageError, OSError, FloatingPointError) as error:
         print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
+        return 2 if isinstance(error, UsageError | BlockingIOError) else 1
     except KeyboardInterrupt:
         print("\ninterrupted: give the same command to continue", file=sys.stderr)
         return 130
@@ -59,9 +66,38 @@ def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
     if args.workdir is None:
         raise UsageError("give --workdir=DIR, the folder in which to keep the run")
     workdir = args.workdir.expanduser()
-    with _compiling_for(config.budget):
+    _join(args)
+    with _compiling_for(config.budget), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
         tasks.run(config, workdir)
     print(f"results: {workdir / 'results.json'}\nreport:  {workdir / 'report.html'}")
+
+
+def _join(args: argparse.Namespace) -> None:
+    import jax
+
+    given = [x is not None for x in (args.coordinator, args.processes, args.process)]
+    if (
+        all(given)
+        and re.fullmatch(r".+:\d+", args.coordinator)
+        and 0 <= args.process < args.processes
+    ):
+        jax.distributed.initialize(
+            args.coordinator,
+            args.processes,
+            args.process,
+            coordinator_bind_address=args.coordinator,  # JAX's default is every interface
+            cluster_detection_method="deactivate",
+        )
+    elif any(given):
+        raise UsageError(
+            "give --coordinator=HOST:PORT, --processes=N and a --process from 0 to N-1"
+        )
+    elif args.distributed:
+        try:
+            jax.distributed.initialize()
+        except ValueError as error:
+            raise UsageError(f"no cluster was detected: give --coordinator ({error})") from error
 
 
 @contextlib.contextmanager
@@ -69,6 +105,9 @@ def _compiling_for(budget: str) -> Iterator[None]:
     """A smoke run is nearly all compilation, so it compiles quickly to slow code."""
     import jax  # Here, so that --help and a mistyped name answer at once.
 
+    from hrrpjax import devices
+
+    devices.cache_compilations()
     option = "jax_disable_most_optimizations"
     before = jax.config.read(option)
     jax.config.update(option, before or budget == "smoke")

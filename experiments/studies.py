@@ -49,7 +49,7 @@ def run_study(study: Study, config: ConfigDict, workdir: Path) -> Outcome:
     """Measure the parts that `workdir` still lacks, then write the results and the report."""
     paths = {name: workdir / "trials" / f"{name}.npz" for name in study.plan}
     with folder.claim(workdir, config.to_dict(), study.inputs):
-        waiting = [name for name, path in paths.items() if not path.exists()]
+        waiting = [name for name, path in paths.items() if not folder.has_trial(path)]
         if done := len(paths) - len(waiting):
             print(f"continuing: {done} of {len(paths)} parts are done")
         measured = _measure(study, waiting)

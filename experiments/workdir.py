@@ -1,4 +1,7 @@
-"""A run's folder: who owns it, and files that are whole or absent."""
+"""A run's folder: who owns it, and files that are whole or absent.
+
+Of several processes only the first touches the folder, and it passes on what it reads.
+"""
 
 import contextlib
 import functools
@@ -11,19 +14,17 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import filelock
 import jax
 import numpy as np
 
 from experiments.configuration import flatten
 from experiments.errors import UsageError
-from hrrpjax import ProfileSet, load, save
-from hrrpjax.data import replacing
+from hrrpjax import ProfileSet, devices, load, save
+from hrrpjax.data import locking, read_npz, reading, replacing
 
 FORMAT_VERSION = 1
 
 _PACKAGES = ("hrrpjax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
-_LOCK = ".lock"
 
 
 @contextlib.contextmanager
@@ -32,27 +33,28 @@ def claim(workdir: Path, config: dict[str, Any], inputs: str | None = None) -> I
 
     `inputs` is a fingerprint of the user's own files, which must not change either.
     """
+    if not devices.agree(json.dumps([config, inputs], sort_keys=True)):
+        raise UsageError("the processes were given different configs or files: give all the same")
+    with devices.holding(_claim(workdir, config, inputs)):
+        yield
+
+
+@contextlib.contextmanager
+def _claim(workdir: Path, config: dict[str, Any], inputs: str | None) -> Iterator[None]:
     marker = workdir / "config.json"
     workdir.mkdir(parents=True, exist_ok=True)
     if not marker.exists() and any(not path.name.startswith(".") for path in workdir.iterdir()):
         raise UsageError(f"{workdir} holds files that are not a run's: choose an empty --workdir")
-    lock = filelock.FileLock(workdir / _LOCK, blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise UsageError(
-            f"another run is using {workdir}: wait, or choose another --workdir"
-        ) from None
-    try:
+    with locking(workdir):
         if marker.exists():
             _check_same(marker, config, inputs)
         else:
-            write_json(
+            _write_json(
                 marker, {"format_version": FORMAT_VERSION, "config": config, "inputs": inputs}
             )
+        for cut_off in workdir.rglob(".*.partial"):
+            cut_off.unlink()
         yield
-    finally:
-        lock.release()
 
 
 def _check_same(marker: Path, config: dict[str, Any], inputs: str | None) -> None:
@@ -77,7 +79,7 @@ def _check_same(marker: Path, config: dict[str, Any], inputs: str | None) -> Non
         )
 
 
-def write_json(path: Path, content: Any) -> None:
+def _write_json(path: Path, content: Any) -> None:
     """Write strict JSON, whole or not at all."""
     with replacing(path) as file:
         file.write(json.dumps(content, indent=1, allow_nan=False).encode())
@@ -85,15 +87,34 @@ def write_json(path: Path, content: Any) -> None:
 
 def write_trial(path: Path, record: Any, arrays: dict[str, np.ndarray]) -> None:
     """Write a finished piece of a run, whole or not at all. `record` must suit JSON."""
-    with replacing(path) as file:
-        np.savez(file, allow_pickle=False, record=json.dumps(record), **arrays)
+
+    def write() -> None:
+        with replacing(path) as file:
+            np.savez(file, allow_pickle=False, record=json.dumps(record), **arrays)
+
+    devices.on_first(write)
 
 
 def read_trial(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
     """The record and the arrays that `write_trial` wrote."""
-    with np.load(path) as archive:
-        arrays = dict(archive)
+    arrays = devices.on_first(read_npz, path)
     return json.loads(arrays.pop("record").item()), arrays
+
+
+def has_trial(path: Path) -> bool:
+    """Whether `read_trial` will work. If the file is damaged, it says so."""
+
+    def is_sound() -> bool:
+        try:
+            with reading(path):
+                return "record" in read_npz(path)
+        except FileNotFoundError:
+            return False
+        except ValueError:
+            print(f"{path} is damaged, so that part is run again", file=sys.stderr)
+            return False
+
+    return devices.on_first(is_sound)
 
 
 def kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet]:
@@ -103,10 +124,10 @@ def kept(path: Path, make: Callable[[], ProfileSet]) -> Callable[[], ProfileSet]
     @functools.cache
     def get() -> ProfileSet:
         with lock:
-            if not path.exists():
+            if not devices.on_first(path.exists):
                 print(f"simulating {path}", file=sys.stderr)
-                save(path, make())
-        return load(path)
+                devices.on_first(save, path, make())
+        return devices.on_first(load, path)
 
     return get
 
@@ -117,7 +138,7 @@ def write_results(
     """Write `results.json`, with the versions and the device that it came from, and return it."""
     results = {"format_version": FORMAT_VERSION, "records": records, "config": config}
     results |= {"seeds": config.get("seeds"), **more, **_environment()}
-    write_json(workdir / "results.json", results)
+    devices.on_first(_write_json, workdir / "results.json", results)
     return results
 
 
@@ -130,5 +151,6 @@ def _environment() -> dict[str, Any]:
             "platform": device.platform,
             "kind": device.device_kind,
             "count": jax.device_count(),
+            "processes": jax.process_count(),
         },
     }

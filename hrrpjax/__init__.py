@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from hrrpjax import (
         baselines,
         data,
+        devices,
         fewshot,
         generative,
         io,
@@ -29,6 +30,7 @@ __all__ = [
     "ProfileSet",
     "baselines",
     "data",
+    "devices",
     "fewshot",
     "generative",
     "io",

@@ -8,6 +8,13 @@ settings.register_profile("quick", max_examples=25, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def data_dir():
     root = os.environ.get("HRRPJAX_DATA")

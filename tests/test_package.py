@@ -6,7 +6,7 @@ from pathlib import Path
 
 import hrrpjax
 
-FOUNDATIONS = {"data", "signal", "metrics", "training"}
+FOUNDATIONS = {"data", "devices", "signal", "metrics", "training"}
 BUILT_ON = {"matching": "sparse", "recognition": "kernel"}
 
 

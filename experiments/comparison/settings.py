@@ -10,7 +10,7 @@ BASELINES = ("svm", "knn", "template", "cnn", "resnet", "vit", "protonet", "maml
 def study_config(title: str, study: str, protocol: str = "sector") -> ConfigDict:
     """One of the comparison's studies, on clean rows of the target view."""
     config = mstar_config(title, protocol)
-    for unused in ("paper_data", "repeats", "keep_all_checkpoints"):
+    for unused in ("paper_data", "repeats", "keep_all_checkpoints", "checkpoint_every", "together"):
         del config[unused]
     for budget in config.budgets.values():
         del budget["repeats"]

@@ -44,6 +44,8 @@ def base_config(title: str, protocol: str) -> ConfigDict:
             "episodes": 10,  # of each few-shot setting
             "repeats": 1,  # of the settings that use no shots, or all training rows
             "keep_all_checkpoints": False,  # or only those of each setting's first episode
+            "checkpoint_every": 1000,
+            "together": 1,  # episodes of a setting that train at once, under `vmap`
             "seeds": {"split": 0, "training": 1, "simulator": 2},
             "simulator": {"rows_per_class": 210, "field_rows_per_class": 56},
             "files": {"measured": "", "simulated": "", "test": ""},  # of the protocol `files`

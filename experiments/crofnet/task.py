@@ -17,7 +17,7 @@ from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import Finding, Trial
 from experiments.protocols import Protocol, open_protocol
 from experiments.report import Outcome, write_report
-from hrrpjax import fewshot, metrics
+from hrrpjax import devices, fewshot, metrics
 from hrrpjax.cli.terminal import progress_bar
 
 
@@ -45,30 +45,36 @@ def _run_trials(
     workdir: Path,
 ) -> dict[Trial, Finding]:
     paths = {trial: workdir / "trials" / f"{trial.name}.npz" for trial in planned}
-    steps = {trial: trials.count_steps(trial, protocol, recipe) for trial in planned}
-    waiting = [trial for trial in planned if not paths[trial].exists()]
-    if len(waiting) < len(planned):
-        print(f"continuing: {len(planned) - len(waiting)} of {len(planned)} trials are done")
+    missing = {trial for trial in planned if not folder.has_trial(paths[trial])}
+    if len(missing) < len(planned):
+        print(f"continuing: {len(planned) - len(missing)} of {len(planned)} trials are done")
+    groups = trials.in_groups(planned, config.together)
+    steps = {group: trials.count_steps(group[0], protocol, recipe) for group in groups}
+    waiting = [group for group in groups if missing.intersection(group)]
     total = sum(steps.values())
-    done = total - sum(steps[trial] for trial in waiting)
+    done = total - sum(steps[group] for group in waiting)
     with progress_bar(total=total, initial=done, unit="step") as bar:
-        for trial in waiting:
-            bar.set_description(f"trial {planned.index(trial) + 1}/{len(planned)}", refresh=False)
-            checkpoint_dir = workdir / "checkpoints" / trial.name
-            finding = trials.run_trial(
-                trial,
+        for group in waiting:
+            bar.set_description(
+                f"trial {planned.index(group[0]) + 1}/{len(planned)}", refresh=False
+            )
+            checkpoint_dir = workdir / "checkpoints" / group[0].name
+            findings = trials.run_trials(
+                group,
                 protocol,
                 recipe,
                 config.seeds.training,
-                checkpoint_dir,
-                functools.partial(_show_progress, bar, done),
+                checkpoint_dir=checkpoint_dir,
+                checkpoint_every=config.checkpoint_every,
+                progress=functools.partial(_show_progress, bar, done),
             )
-            folder.write_trial(paths[trial], *finding)
-            if trial.episode > 0 and not config.keep_all_checkpoints:
-                shutil.rmtree(checkpoint_dir)
-            done += steps[trial]
-            name, score = sections.setting_name(trial, protocol), finding.record["accuracy"]
-            bar.write(f"{trial.view} view, {name}, episode {trial.episode}: {score:.1%}")
+            for trial, finding in zip(group, findings, strict=True):
+                folder.write_trial(paths[trial], *finding)
+                name, score = sections.setting_name(trial, protocol), finding.record["accuracy"]
+                bar.write(f"{trial.view} view, {name}, episode {trial.episode}: {score:.1%}")
+            if group[0].episode > 0 and not config.keep_all_checkpoints:
+                devices.on_first(shutil.rmtree, checkpoint_dir)
+            done += steps[group]
             sys.stdout.flush()
     return {trial: Finding(*folder.read_trial(path)) for trial, path in paths.items()}
 

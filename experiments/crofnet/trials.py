@@ -1,7 +1,7 @@
 """One trial is one training and its test. Each is stored when it ends, and never run twice."""
 
-from collections.abc import Callable
-from pathlib import Path
+import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -49,6 +49,8 @@ def plan(config: ConfigDict) -> list[Trial]:
     check_choices("paper_data", (config.paper_data,), tuple(paper.TRAININGS))
     if min(config.shots, default=1) < 1:
         raise UsageError("config.shots must be at least 1")
+    if min(config.together, config.checkpoint_every) < 1:
+        raise UsageError("config.together and config.checkpoint_every must be at least 1")
     settings: list[tuple[str, Shots, int]] = [("simulated", 0, config.repeats)]
     for shots in sorted(set(config.shots)):
         settings += [("measured", shots, config.episodes), ("sim+measured", shots, config.episodes)]
@@ -82,24 +84,33 @@ def count_steps(trial: Trial, protocol: Protocol, recipe: fewshot.Recipe) -> int
     return sum(recipe.schedule(*rows).values())
 
 
-def run_trial(
-    trial: Trial,
-    protocol: Protocol,
-    recipe: fewshot.Recipe,
-    seed: int,
-    checkpoint_dir: Path,
-    progress: Callable[[int], object],
-) -> Finding:
-    """Train, then score on the test rows. All settings of an episode start from one key."""
-    measured, simulated = training_sets(trial, protocol)
-    key = jax.random.fold_in(jax.random.key(seed), trial.episode)
-    try:
-        model, bank, history = fewshot.fit(
-            key, measured, simulated, recipe, checkpoint_dir=checkpoint_dir, progress=progress
-        )
-    except ValueError as error:
-        raise UsageError(f"cannot train {trial.name}: {error}") from error
+def in_groups(planned: list[Trial], size: int) -> list[tuple[Trial, ...]]:
+    """Up to `size` successive episodes of each setting."""
+    groups = itertools.groupby(planned, lambda x: x._replace(episode=x.episode // size))
+    return [tuple(group) for _, group in groups]
 
+
+def run_trials(
+    group: Sequence[Trial], protocol: Protocol, recipe: fewshot.Recipe, seed: int, **options: Any
+) -> list[Finding]:
+    """Train, then score on the test rows. All settings of an episode start from one key.
+
+    `options` are those of `fewshot.fit_together`.
+    """
+    keys = [jax.random.fold_in(jax.random.key(seed), trial.episode) for trial in group]
+    runs = [
+        fewshot.Run(key, *training_sets(trial, protocol), recipe)
+        for key, trial in zip(keys, group, strict=True)
+    ]
+    try:
+        fitted = fewshot.fit_together(runs, **options)
+    except ValueError as error:
+        raise UsageError(f"cannot train {group[0].name}: {error}") from error
+    return [_score(protocol, *each) for each in zip(group, runs, fitted, strict=True)]
+
+
+def _score(protocol: Protocol, trial: Trial, run: fewshot.Run, fitted: fewshot.Fitted) -> Finding:
+    (_, measured, simulated, recipe), (model, bank, history) = run, fitted
     domains = [fewshot.as_domain(data) for data in (measured, simulated) if data is not None]
     if len(domains) == 2:
         domains[1] = fewshot.match_moments(domains[1], domains[0], recipe.matching)

@@ -7,7 +7,7 @@ import jax
 from ml_collections import ConfigDict
 
 from experiments.generation import settings
-from hrrpjax import ProfileSet, generative
+from hrrpjax import ProfileSet, devices, generative
 from hrrpjax.cli.terminal import progress_bar
 
 
@@ -26,5 +26,6 @@ def train(
             checkpoint_every=config.checkpoint_every,
             progress=lambda done: bar.update(done - bar.n),
         )
-    generative.save_generator(workdir / "generators" / f"{name}.npz", fitted.generator)
+    path = workdir / "generators" / f"{name}.npz"
+    devices.on_first(generative.save_generator, path, fitted.generator)
     return fitted

@@ -19,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     module, _, function = args.run.partition(".")
     try:
+        importlib.import_module("hrrpjax.devices").cache_compilations()
         getattr(importlib.import_module(f"hrrpjax.cli.{module}"), function)(args)
     except KeyboardInterrupt:
         print("\ninterrupted: nothing was written", file=sys.stderr)

@@ -1,8 +1,8 @@
 """Sets of profiles, their splits and few-shot episodes."""
 
 from hrrpjax.data.archives import opening_archive, write_archive
-from hrrpjax.data.chunks import in_chunks
-from hrrpjax.data.files import MAX_BYTES, check_size, reading, replacing
+from hrrpjax.data.chunks import in_chunks, row_blocks
+from hrrpjax.data.files import MAX_BYTES, check_size, locking, reading, replacing
 from hrrpjax.data.methods import Classifier, Method, Scored
 from hrrpjax.data.npy import read_npy, read_npz
 from hrrpjax.data.profile_set import DOMAINS, FACTS, ProfileSet
@@ -26,12 +26,14 @@ __all__ = [
     "concatenate",
     "draw_episode",
     "in_chunks",
+    "locking",
     "number_classes",
     "opening_archive",
     "read_npy",
     "read_npz",
     "reading",
     "replacing",
+    "row_blocks",
     "split_groups",
     "stratified_split",
     "write_archive",

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import filelock
 from scipy.io.matlab import MatReadError
 
 MAX_BYTES = 2**31  # of data in a file or a folder
@@ -27,8 +28,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno is None or error.filename:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error  # such as a full disk
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def locking(folder: Path) -> Iterator[None]:
+    """Hold `folder`, or raise `BlockingIOError` if another does. A killed process lets it go."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise BlockingIOError(f"another run is using {folder}: wait, or choose another") from None
+    with held:
+        yield
 
 
 def check_size(claimed_bytes: float, max_bytes: float) -> None:

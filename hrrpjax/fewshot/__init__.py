@@ -7,6 +7,7 @@ Recognition". Equation and table numbers in this package are that paper's.
 from hrrpjax.fewshot.backbone import Conformer
 from hrrpjax.fewshot.batches import Batch, Batches
 from hrrpjax.fewshot.domains import Domain, Matching, as_domain, draw_partners, match_moments
+from hrrpjax.fewshot.fitting import Fitted, Run, fit, fit_together
 from hrrpjax.fewshot.head import add_margin, arcface_loss, class_cosines, orthogonal_loss
 from hrrpjax.fewshot.model import Model, features, init_model, predict
 from hrrpjax.fewshot.prototypes import (
@@ -15,7 +16,7 @@ from hrrpjax.fewshot.prototypes import (
     prototype_loss,
     reliable_prototypes,
 )
-from hrrpjax.fewshot.recipe import Fitted, Recipe, fit
+from hrrpjax.fewshot.recipe import Recipe
 from hrrpjax.fewshot.stage import Bank, Objective, Stage, init_bank
 from hrrpjax.signal import Augmentation, augment
 
@@ -31,6 +32,7 @@ __all__ = [
     "Model",
     "Objective",
     "Recipe",
+    "Run",
     "Stage",
     "add_margin",
     "arcface_loss",
@@ -41,6 +43,7 @@ __all__ = [
     "draw_partners",
     "features",
     "fit",
+    "fit_together",
     "init_bank",
     "init_model",
     "match_moments",

@@ -1,54 +1,14 @@
-"""The SPA-IN Conformer of CROF-Net's Table 1. Channels are last: `(batch, cells, channels)`."""
+"""The SPA-IN Conformer of CROF-Net's Table 1. Feature maps are `(cells, batch, channels)`."""
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from einops import einsum, rearrange
 
+from hrrpjax.fewshot.layers import Conv, InstanceNorm, dense, mean_over_cells
 from hrrpjax.fewshot.maximum import maximum
 
 LAYERS = ("stem", "stem_norm", "block1", "block2", "encoder")
-
-
-def instance_norm(x: jax.Array, epsilon: float = 1e-5) -> jax.Array:
-    """Standardise each channel of each row of `(batch, cells, channels)` over its cells."""
-    centred = x - _mean_over_cells(x)
-    return centred * jax.lax.rsqrt(_mean_over_cells(jnp.square(centred)) + epsilon)
-
-
-def _mean_over_cells(x: jax.Array) -> jax.Array:
-    # As a product: on a CPU, a reduction over the middle axis materialises its broadcasts.
-    weights = jnp.full(x.shape[1], 1 / x.shape[1], x.dtype)
-    return jnp.einsum("l,blc->bc", weights, x, precision="highest")[:, None]
-
-
-def _conv(x: jax.Array, features: int, width: int, stride: int, name: str) -> jax.Array:
-    """A zero-padded convolution, with no bias since instance norm would remove it.
-
-    The norm removes its scale too, so the initial scale only sets how fast training turns it.
-    Three times the usual one keeps the paper's learning rate from being too fast.
-    """
-    init = nn.initializers.variance_scaling(3.0**2, "fan_in", "normal")
-    return nn.Conv(
-        features, (width,), stride, width // 2, use_bias=False, kernel_init=init, name=name
-    )(x)
-
-
-def _dense(x: jax.Array, features: int, name: str) -> jax.Array:
-    """A dense layer on `x` flattened to a matrix, which spares the gradient its transposes."""
-    y = nn.Dense(features, name=name)(x.reshape(-1, x.shape[-1]))
-    return y.reshape(*x.shape[:-1], features)
-
-
-class InstanceNorm(nn.Module):
-    """`instance_norm` with a learnt scale and offset per channel."""
-
-    @nn.compact
-    def __call__(self, x: jax.Array) -> jax.Array:
-        """Map `(batch, cells, channels)` to the same shape."""
-        scale = self.param("scale", nn.initializers.ones, x.shape[-1:])
-        offset = self.param("offset", nn.initializers.zeros, x.shape[-1:])
-        return instance_norm(x) * scale + offset
 
 
 class PeakAttention(nn.Module):
@@ -58,11 +18,11 @@ class PeakAttention(nn.Module):
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        """Gate `(batch, cells, channels)` by `sigmoid(mlp(mean) + mlp(max))`."""
+        """Gate `(cells, batch, channels)` by `sigmoid(mlp(mean) + mlp(max))`."""
         channels = x.shape[-1]
-        pooled = jnp.stack([_mean_over_cells(x)[:, 0], maximum(x, 1)])
-        hidden = nn.gelu(_dense(pooled, max(1, channels // self.reduction), "squeeze"))
-        return x * nn.sigmoid(_dense(hidden, channels, "excite").sum(0))[:, None]
+        pooled = jnp.stack([mean_over_cells(x), maximum(x, 0)])
+        hidden = nn.gelu(dense(pooled, max(1, channels // self.reduction), "squeeze"))
+        return x * nn.sigmoid(dense(hidden, channels, "excite").sum(0))
 
 
 class ResidualBlock(nn.Module):
@@ -73,29 +33,30 @@ class ResidualBlock(nn.Module):
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        """Map `(batch, cells, channels)` to `(batch, ceil(cells / 2), features)`."""
-        y = InstanceNorm(name="norm1")(_conv(x, self.features, self.width, 2, "conv1"))
-        y = InstanceNorm(name="norm2")(_conv(nn.gelu(y), self.features, self.width, 1, "conv2"))
-        shortcut = _conv(x[:, ::2], self.features, 1, 1, "shortcut")
-        return nn.gelu(PeakAttention(name="attention")(y) + InstanceNorm(name="norm3")(shortcut))
+        """Map `(cells, batch, channels)` to `(ceil(cells / 2), batch, features)`."""
+        y = InstanceNorm(name="norm1")(Conv(self.features, self.width, 2, name="conv1")(x))
+        y = InstanceNorm(name="norm2")(Conv(self.features, self.width, 1, name="conv2")(nn.gelu(y)))
+        shortcut = InstanceNorm(name="norm3")(Conv(self.features, 1, 2, name="shortcut")(x))
+        return nn.gelu(PeakAttention(name="attention")(y) + shortcut)
 
 
 class Encoder(nn.Module):
-    """One pre-norm Transformer encoder layer, with no positional encoding."""
+    """A pre-norm Transformer encoder layer with no positional encoding, and a mean over range."""
 
     heads: int
     feed_forward: int
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        """Map `(batch, cells, channels)` to the same shape."""
+        """Map `(cells, batch, channels)` to `(batch, channels)`."""
         channels = x.shape[-1]
-        qkv = _dense(nn.LayerNorm(name="norm1")(x), 3 * channels, "qkv")
-        q, k, v = rearrange(qkv, "b l (n h d) -> n b h l d", n=3, h=self.heads)
+        qkv = jnp.split(dense(nn.LayerNorm(name="norm1")(x), 3 * channels, "qkv"), 3, -1)
+        q, k, v = (rearrange(part, "l b (h d) -> b h l d", h=self.heads) for part in qkv)
         weights = nn.softmax(einsum(q, k, "b h i d, b h j d -> b h i j") / q.shape[-1] ** 0.5)
-        x = x + _dense(rearrange(weights @ v, "b h l d -> b l (h d)"), channels, "merge")
-        hidden = nn.gelu(_dense(nn.LayerNorm(name="norm2")(x), self.feed_forward, "expand"))
-        return x + _dense(hidden, channels, "contract")
+        x = x + dense(rearrange(weights @ v, "b h l d -> l b (h d)"), channels, "merge")
+        hidden = nn.gelu(dense(nn.LayerNorm(name="norm2")(x), self.feed_forward, "expand"))
+        # The last layer is linear, so the mean may come before it.
+        return mean_over_cells(x) + dense(mean_over_cells(hidden), channels, "contract")
 
 
 class Conformer(nn.Module):
@@ -128,8 +89,8 @@ class Conformer(nn.Module):
     @nn.compact
     def __call__(self, profiles: jax.Array) -> jax.Array:
         """Map unit-length profiles `(batch, cells)` to features `(batch, channels[-1])`."""
-        x = _conv(profiles[..., None], self.channels[0], self.stem_width, 2, "stem")
+        x = Conv(self.channels[0], self.stem_width, 2, name="stem")(profiles.T[..., None])
         x = nn.gelu(InstanceNorm(name="stem_norm")(x))
         x = ResidualBlock(self.channels[1], self.block_width, name="block1")(x)
         x = ResidualBlock(self.channels[2], self.block_width, name="block2")(x)
-        return Encoder(self.heads, self.feed_forward, name="encoder")(x).mean(1)
+        return Encoder(self.heads, self.feed_forward, name="encoder")(x)

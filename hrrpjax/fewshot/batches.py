@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
-from hrrpjax.fewshot.domains import Domain, draw_partners
+from hrrpjax.fewshot.domains import Domain, draw_partners, reference_rows
 
 
 class Batch(NamedTuple):
@@ -24,11 +24,15 @@ class Batch(NamedTuple):
 
 
 class Batches(struct.PyTreeNode):
-    """Draws batches with replacement from one domain or both. `size` is a multiple of four."""
+    """Draws batches with replacement from one domain or both.
+
+    `size` is a multiple of four. Partners come from the first `candidates` simulated rows, or all.
+    """
 
     measured: Domain | None
     simulated: Domain | None
     size: int = struct.field(pytree_node=False, default=32)
+    candidates: int | None = struct.field(pytree_node=False, default=None)
 
     def __call__(self, key: jax.Array) -> Batch:
         """One batch, not yet augmented."""
@@ -40,7 +44,7 @@ class Batches(struct.PyTreeNode):
         measured_key, partner_key, free_key = jax.random.split(key, 3)
         shots = jax.random.randint(measured_key, (2 * quarter,), 0, len(measured.labels))
         paired = jax.tree.map(lambda x: x[shots[:quarter]], measured)
-        partners = draw_partners(partner_key, paired, simulated)
+        partners = draw_partners(partner_key, paired, reference_rows(simulated, self.candidates))
         free = jax.random.randint(free_key, (quarter,), 0, len(simulated.labels))
         halves = _take(measured, shots, True), _take(simulated, jnp.append(partners, free), False)
         return Batch(*map(jnp.concatenate, zip(*halves, strict=True)))

@@ -9,6 +9,8 @@ import numpy as np
 from hrrpjax.data import ProfileSet
 from hrrpjax.signal import aspect_distance_deg, unit_length
 
+REFERENCE_ROWS = 4096  # the most that statistics, partners and prototypes are taken from
+
 _EPSILON = 1e-8
 _ROWS_AT_ONCE = 256
 
@@ -46,9 +48,12 @@ class _Moments(NamedTuple):
 
 def check_profiles(profiles: np.ndarray) -> None:
     """Refuse rows `(rows, cells)` that are neither magnitudes nor complex samples."""
-    if (bad := ~np.isfinite(profiles).all(1)).any():
+    # By extremes and sums, which keep a NaN or an infinity, and make no copy of the rows.
+    is_real = np.isrealobj(profiles)
+    least, most = (profiles.min(1), profiles.max(1)) if is_real else (profiles.sum(1),) * 2
+    if (bad := ~(np.isfinite(least) & np.isfinite(most))).any():
         raise ValueError(f"row {bad.argmax()} of profiles is not finite")
-    if np.isrealobj(profiles) and (bad := (profiles < 0).any(1)).any():
+    if is_real and (bad := least < 0).any():
         raise ValueError(
             f"row {bad.argmax()} of profiles is negative: give magnitudes, not decibels"
         )
@@ -76,16 +81,17 @@ def match_moments(simulated: Domain, shots: Domain, matching: Matching = Matchin
 
     A few shots give poor statistics, and one gives no deviation, so both are shrunk to a prior:
     the simulated statistics of the class, corrected by the gap between the domains over all
-    classes. Pass training shots only.
+    classes. Pass training shots only. Of a domain of over 4096 rows, that many give the statistics.
     """
     source = simulated._replace(aspect_deg=None) if shots.aspect_deg is None else simulated
+    known, shots = (reference_rows(evenly_mixed(domain)) for domain in (source, shots))
 
     def shrink(seen: jax.Array, weight: jax.Array, prior: jax.Array) -> jax.Array:
         trust = weight / jnp.maximum(weight + matching.prior_shots, _EPSILON)
         return prior + trust * (seen - prior)
 
     def match(row: Domain) -> jax.Array:
-        own, all_own = _moments_near(row, source, matching.aspect_width_deg)
+        own, all_own = _moments_near(row, known, matching.aspect_width_deg)
         seen, all_seen = _moments_near(row, shots, matching.aspect_width_deg)
         offset = shrink(all_seen.mean, all_seen.rows, all_own.mean) - all_own.mean
         spread = shrink(all_seen.variance, all_seen.freedom, all_own.variance)
@@ -96,6 +102,24 @@ def match_moments(simulated: Domain, shots: Domain, matching: Matching = Matchin
         return unit_length(jax.nn.relu(standard * matching.expansion * deviation + mean))
 
     return simulated._replace(profiles=jax.lax.map(match, source, batch_size=_ROWS_AT_ONCE))
+
+
+@jax.jit
+def evenly_mixed(domain: Domain) -> Domain:
+    """Reorder a large domain, so that its `reference_rows` are a like sample of every class."""
+    count = len(domain.labels)
+    if count <= REFERENCE_ROWS:
+        return domain
+    shuffled = np.random.default_rng(0).permutation(count)
+    by_class = jnp.asarray(shuffled)[jnp.argsort(domain.labels[shuffled])]
+    labels = domain.labels[by_class]
+    place_in_class = jnp.arange(count) - jnp.searchsorted(labels, labels)
+    return jax.tree.map(lambda x: x[by_class[jnp.argsort(place_in_class)]], domain)
+
+
+def reference_rows(domain: Domain, count: int | None = REFERENCE_ROWS) -> Domain:
+    """The first rows. Working from these keeps a training's time linear in its rows."""
+    return jax.tree.map(lambda x: x[:count], domain)
 
 
 def _moments_near(row: Domain, domain: Domain, width_deg: float) -> tuple[_Moments, _Moments]:

@@ -1,5 +1,7 @@
 """A CROF-Net's parameters, and inference with them."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -8,14 +10,13 @@ import numpy as np
 from flax import struct
 from jax.typing import ArrayLike
 
+from hrrpjax.data import in_chunks
 from hrrpjax.fewshot.backbone import Conformer
 from hrrpjax.fewshot.domains import check_profiles
 from hrrpjax.fewshot.head import class_cosines
 from hrrpjax.signal import unit_length
 
 Params = dict[str, Any]
-
-_ROWS_AT_ONCE = 64
 
 
 class Model(struct.PyTreeNode):
@@ -51,19 +52,34 @@ def features(model: Model, profiles: ArrayLike) -> jax.Array:
     """The backbone's output `(rows, dim)` for profiles `(rows, cells)`, magnitudes or complex.
 
     Each row is scaled to unit length first, and none affects another. Outside `jit`, values that
-    are not finite or are negative raise `ValueError`.
+    are not finite or are negative raise `ValueError`, and the rows are read a few at a time, so
+    they may be mapped from a file.
     """
-    profiles = jnp.asarray(profiles)
-    if profiles.ndim != 2 or profiles.shape[1] != model.cells:
-        raise ValueError(f"the model takes profiles (rows, {model.cells}), not {profiles.shape}")
-    if not isinstance(profiles, jax.core.Tracer):
-        check_profiles(np.asarray(profiles))
-    # Chunks of one shape bound the memory and share one compilation.
-    rows = len(profiles)
-    size = 1 if rows <= 1 else _ROWS_AT_ONCE
-    padded = jnp.pad(profiles, ((0, -rows % size), (0, 0)))
-    chunks = jnp.split(padded, max(1, len(padded) // size))
-    return jnp.concatenate([_features(model, chunk) for chunk in chunks])[:rows]
+    return _each_row(_features, model, profiles)
+
+
+def predict(model: Model, profiles: ArrayLike) -> jax.Array:
+    """The label `(rows,)` of each profile: the class of the nearest sub-center."""
+    return _each_row(_labels, model, profiles)
+
+
+def _each_row(
+    function: Callable[[Model, Any], jax.Array], model: Model, profiles: ArrayLike
+) -> jax.Array:
+    is_traced = isinstance(profiles, jax.core.Tracer)
+    rows: Any = profiles if is_traced else np.asarray(profiles)
+    if rows.ndim != 2 or rows.shape[1] != model.cells:
+        raise ValueError(f"the model takes profiles (rows, {model.cells}), not {rows.shape}")
+    if not is_traced:
+        check_profiles(rows)
+    if not len(rows):
+        return function(model, np.ones((1, model.cells)))[:0]
+    if len(rows) == 1 or any(
+        isinstance(x, jax.core.Tracer) for x in jax.tree.leaves((model, rows))
+    ):
+        return function(model, rows)
+    with jax.core.eval_context():  # inside `jit` too, where both are then constants
+        return jnp.asarray(in_chunks(functools.partial(function, model), rows))
 
 
 @jax.jit
@@ -72,6 +88,6 @@ def _features(model: Model, profiles: jax.Array) -> jax.Array:
     return jnp.asarray(model.backbone.apply(variables, unit_length(jnp.abs(profiles))))
 
 
-def predict(model: Model, profiles: ArrayLike) -> jax.Array:
-    """The label `(rows,)` of each profile: the class of the nearest sub-center."""
-    return class_cosines(features(model, profiles), model.params["centers"]).argmax(-1)
+@jax.jit
+def _labels(model: Model, profiles: jax.Array) -> jax.Array:
+    return class_cosines(_features(model, profiles), model.params["centers"]).argmax(-1)

@@ -1,22 +1,14 @@
-"""CROF-Net from end to end: match moments, pre-train, fine-tune, predict."""
+"""The settings of a CROF-Net's training."""
 
 import dataclasses
-import functools
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
 
-import jax
-import numpy as np
-
-from hrrpjax.data import ProfileSet
 from hrrpjax.fewshot.backbone import LAYERS, Conformer
-from hrrpjax.fewshot.batches import Batches
-from hrrpjax.fewshot.domains import Domain, Matching, as_domain, match_moments
-from hrrpjax.fewshot.model import Model, init_model
-from hrrpjax.fewshot.stage import Bank, Objective, Stage, init_bank
+from hrrpjax.fewshot.domains import (
+    Matching,
+)
+from hrrpjax.fewshot.stage import Objective
 from hrrpjax.signal import Augmentation
-from hrrpjax.training import train
+from hrrpjax.training import DTYPES
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +29,7 @@ class Recipe:
         finetune_learning_rate: the peak rate when fine-tuning.
         weight_decay: AdamW's.
         frozen: the backbone's layers that fine-tuning leaves alone.
+        dtype: what the network computes in while it trains: `float32`, or `bfloat16` for a GPU.
     """
 
     backbone: Conformer = Conformer()
@@ -52,6 +45,7 @@ class Recipe:
     finetune_learning_rate: float = 1e-3
     weight_decay: float = 0.05
     frozen: tuple[str, ...] = ("stem", "stem_norm")
+    dtype: str = "float32"
 
     def __post_init__(self) -> None:
         """Refuse sizes that cannot train."""
@@ -70,6 +64,8 @@ class Recipe:
             raise ValueError("aspect_width_deg must be positive")
         if unknown := set(self.frozen) - set(LAYERS):
             raise ValueError(f"cannot freeze {sorted(unknown)}: the layers are {LAYERS}")
+        if self.dtype not in DTYPES:
+            raise ValueError(f"dtype must be one of {DTYPES}, not {self.dtype!r}")
 
     def schedule(self, measured_rows: int, simulated_rows: int) -> dict[str, int]:
         """The stages that `fit` runs on that many rows, and the updates of each.
@@ -84,102 +80,3 @@ class Recipe:
         if measured_rows and simulated_rows:
             return {"pretrain": on_simulated, "finetune": on_measured}
         return {"train": on_measured if measured_rows else on_simulated}
-
-
-class Fitted(NamedTuple):
-    """A trained model, the last stage's bank, and `history[stage][metric]` by step."""
-
-    model: Model
-    bank: Bank
-    history: dict[str, dict[str, np.ndarray]]
-
-
-def fit(
-    key: jax.Array,
-    measured: ProfileSet | None,
-    simulated: ProfileSet | None = None,
-    recipe: Recipe = Recipe(),
-    *,
-    checkpoint_dir: Path | str | None = None,
-    progress: Callable[[int], object] | None = None,
-) -> Fitted:
-    """Train CROF-Net on measured profiles, simulated ones, or both.
-
-    With both, the simulated profiles are matched to the measured moments, the network is
-    pre-trained on them, and then fine-tuned on both with its early layers frozen. The two sets
-    must share their class names, cells and range spacing, and be aligned alike.
-
-    Args:
-        key: the source of the initial weights and of all batches.
-        measured: the training shots. Never pass test rows.
-        simulated: profiles of the same classes from a simulator.
-        recipe: the settings.
-        checkpoint_dir: keeps a checkpoint per stage, from which the same call continues.
-        progress: called now and then with the steps done so far, over all stages.
-    """
-    class_names, cells = _shared_layout(measured, simulated)
-    init_key, train_key = jax.random.split(key)
-    model = init_model(init_key, len(class_names), cells, recipe.backbone, recipe.sub_centers)
-    shots, synthetic = (None if data is None else as_domain(data) for data in (measured, simulated))
-    identity = (repr(recipe), [data and vars(data) for data in (measured, simulated)])
-    history, done = {}, 0
-    for index, (name, (stage, batches)) in enumerate(_stages(shots, synthetic, recipe).items()):
-        trained = train(
-            jax.random.fold_in(train_key, index),
-            stage,
-            batches,
-            model.params,
-            init_bank(model, batches.measured),
-            checkpoint_dir=None if checkpoint_dir is None else Path(checkpoint_dir) / name,
-            identity=identity,
-            progress=None if progress is None else functools.partial(_offset, progress, done),
-        )
-        model, history[name] = model.replace(params=trained.params), trained.history
-        done += stage.steps
-    return Fitted(model, trained.memory, history)
-
-
-def _offset(progress: Callable[[int], object], before: int, steps: int) -> None:
-    progress(before + steps)
-
-
-def _stages(
-    measured: Domain | None, simulated: Domain | None, recipe: Recipe
-) -> dict[str, tuple[Stage, Batches]]:
-    steps = recipe.schedule(*(len(data.labels) if data else 0 for data in (measured, simulated)))
-
-    def stage(name: str, rate: float, frozen: tuple[str, ...] = ()) -> Stage:
-        is_frozen = {layer: layer in frozen for layer in LAYERS}
-        shared = recipe.objective, recipe.augmentation
-        return Stage(recipe.backbone, steps[name], rate, recipe.weight_decay, is_frozen, *shared)
-
-    batches = Batches(measured, simulated, recipe.batch_size)
-    if measured is None or simulated is None:
-        return {"train": (stage("train", recipe.learning_rate), batches)}
-    batches = batches.replace(simulated=match_moments(simulated, measured, recipe.matching))
-    return {
-        "pretrain": (stage("pretrain", recipe.learning_rate), batches.replace(measured=None)),
-        "finetune": (stage("finetune", recipe.finetune_learning_rate, recipe.frozen), batches),
-    }
-
-
-def _shared_layout(*domains: ProfileSet | None) -> tuple[tuple[str, ...], int]:
-    """The class names and cell count of the given domains, which must agree."""
-    sets = [data for data in domains if data is not None]
-    if not sets:
-        raise ValueError("give measured profiles, simulated ones, or both")
-    class_names, cells = sets[0].labelled()[1], sets[0].profiles.shape[1]
-    if len(class_names) < 2:
-        raise ValueError("recognition needs at least two classes")
-    for data in sets:
-        labels, names = data.labelled()
-        if names != class_names:
-            raise ValueError(f"the domains' classes differ: {class_names} and {names}")
-        if data.profiles.shape[1] != cells:
-            raise ValueError(f"the domains have {cells} and {data.profiles.shape[1]} cells")
-        if missing := [name for label, name in enumerate(names) if label not in labels]:
-            raise ValueError(f"each domain needs a profile of every class; none is of {missing}")
-    spacings = [data.range_spacing_m for data in sets if data.range_spacing_m is not None]
-    if spacings and max(spacings) > 1.02 * min(spacings):
-        raise ValueError(f"the domains' range spacings differ by over 2 %: {spacings} m")
-    return class_names, cells

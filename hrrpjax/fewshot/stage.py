@@ -8,6 +8,7 @@ import numpy as np
 import optax
 from flax import struct
 
+from hrrpjax.devices import by_rows
 from hrrpjax.fewshot.backbone import Conformer
 from hrrpjax.fewshot.batches import Batch
 from hrrpjax.fewshot.domains import Domain
@@ -15,7 +16,7 @@ from hrrpjax.fewshot.head import arcface_loss, class_cosines, orthogonal_loss
 from hrrpjax.fewshot.model import Model, Params, features
 from hrrpjax.fewshot.prototypes import consistency_loss, prototype_loss, reliable_prototypes
 from hrrpjax.signal import Augmentation, augment, unit_length
-from hrrpjax.training import Outcome, warmup_cosine
+from hrrpjax.training import Outcome, cast, warmup_cosine
 
 MARGIN_RAMP_SHARE = 0.5  # a full margin from the first step slows learning on hard data
 _BANK_STEP = 512
@@ -66,7 +67,7 @@ def init_bank(model: Model, measured: Domain | None) -> Bank:
 class Stage(struct.PyTreeNode):
     """Training on `Batches`, with a `Bank` as the loop's memory.
 
-    Only `backbone` is static, so all stages of all episodes run one compiled step.
+    Only `backbone` and `dtype` are static, so all stages of all episodes run one compiled step.
 
     Attributes:
         backbone: the network.
@@ -76,6 +77,7 @@ class Stage(struct.PyTreeNode):
         is_frozen: for each of the backbone's `LAYERS`, whether to leave it alone.
         objective: the constants of the loss.
         augmentation: the magnitudes of Eq. 3.
+        dtype: what the network computes in. The weights, the head and the loss stay in 32 bits.
     """
 
     backbone: Conformer = struct.field(pytree_node=False)
@@ -85,6 +87,7 @@ class Stage(struct.PyTreeNode):
     is_frozen: dict[str, bool]
     objective: Objective = Objective()
     augmentation: Augmentation = Augmentation()
+    dtype: str = struct.field(pytree_node=False, default="float32")
 
     def optimizer(self) -> optax.GradientTransformation:
         """AdamW on clipped gradients, with a linear warm-up and a cosine decay."""
@@ -111,7 +114,8 @@ class Stage(struct.PyTreeNode):
         objective, centers, labels = self.objective, params["centers"], batch.labels
         keys = jax.random.split(key, len(labels))
         profiles = jax.vmap(augment, (0, 0, None))(keys, batch.profiles, self.augmentation)
-        z = unit_length(jnp.asarray(self.backbone.apply({"params": params["backbone"]}, profiles)))
+        inputs = cast(({"params": params["backbone"]}, profiles), self.dtype)
+        z = unit_length(by_rows(self.backbone.apply, *inputs).astype(profiles.dtype))
         cosines = class_cosines(z, centers)
         bank = _remember(bank, batch, jax.lax.stop_gradient(z))
         prototypes = reliable_prototypes(bank.embeddings, bank.labels, len(centers))

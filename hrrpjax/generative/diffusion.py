@@ -1,5 +1,7 @@
 """The denoising diffusion model: its schedule, its U-Net and its loss."""
 
+import math
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -9,9 +11,11 @@ from flax import struct
 
 from hrrpjax.generative.layers import Decoder, Embedding, Encoder, ResBlock, Size
 from hrrpjax.signal import phasor
-from hrrpjax.training import Outcome, PyTree, moving_average, warmup_cosine
+from hrrpjax.training import Outcome, PyTree, cast, mean_in_parts, moving_average, warmup_cosine
 
 TIMESTEPS = 800
+
+_VALUES_AT_ONCE = 110_000  # in a feature map, on a CPU: with more, a step outgrows the cache
 
 
 def cosine_schedule() -> np.ndarray:
@@ -33,7 +37,7 @@ class UNet(nn.Module):
         """`(rows, cells)`, `(rows,)` from 1 to 800 and `(rows, features)` give `(rows, cells)`."""
         clock = phasor(jnp.sqrt(timesteps[:, None] / TIMESTEPS) * np.geomspace(0.25, 8, 8)) / 2
         inputs = jnp.concatenate([features, clock.real, clock.imag], -1)
-        embedding = Embedding(self.size.embedding)(inputs)
+        embedding = Embedding(self.size.embedding)(inputs.astype(noisy.dtype))
         *skips, x = Encoder(self.size)(noisy, embedding)
         for _ in range(self.size.blocks - 1):
             x = ResBlock()(x, embedding)
@@ -51,6 +55,7 @@ class Diffusion(struct.PyTreeNode):
         averaging: the decay of the weights' moving average.
         aspect_jitter_deg: the deviation added to training aspects, against learning rows by heart.
         unconditional_share: of rows whose conditions are hidden, so that sampling can be guided.
+        dtype: what the network computes in. The weights and the loss stay in 32 bits.
     """
 
     size: Size = struct.field(pytree_node=False, default=Size())
@@ -60,6 +65,7 @@ class Diffusion(struct.PyTreeNode):
     averaging: float = 0.999
     aspect_jitter_deg: float = 0.0
     unconditional_share: float = 0.1
+    dtype: str = struct.field(pytree_node=False, default="float32")
 
     def init(self, key: jax.Array, profiles: jax.Array, features: jax.Array) -> PyTree:
         """The first weights, for a batch of this shape."""
@@ -80,7 +86,15 @@ class Diffusion(struct.PyTreeNode):
         alpha, sigma = (jnp.asarray(np.sqrt(x))[timesteps] for x in (power, 1 - power))
         noise = jax.random.normal(keys[1], clean.shape)
         features *= jax.random.uniform(keys[2], (len(clean), 1)) >= self.unconditional_share
-        noisy, weights = alpha * clean + sigma * noise, params["generator"]
-        v = jnp.asarray(UNet(self.size).apply(weights, noisy, timesteps, features))
-        error = jnp.square(v - (alpha * noise - sigma * clean)).mean()
+        rows = alpha * clean + sigma * noise, timesteps, features, alpha * noise - sigma * clean
+        weights, at_once = params["generator"], len(clean)
+        if jax.default_backend() == "cpu":
+            values = clean.shape[1] * self.size.channels[0] / self.size.patch
+            at_once = math.ceil(_VALUES_AT_ONCE / values)
+        error = mean_in_parts(self._error, weights, rows, at_once)
         return error, Outcome(moving_average(averaged, weights, self.averaging, step), {})
+
+    def _error(self, weights: PyTree, rows: tuple[jax.Array, ...]) -> jax.Array:
+        *inputs, target = rows
+        v = UNet(self.size).apply(*cast((weights, *inputs), self.dtype))
+        return jnp.square(jnp.asarray(v) - target).mean()

@@ -7,7 +7,7 @@ import optax
 from flax import struct
 
 from hrrpjax.generative.layers import Decoder, Embedding, Encoder, Size
-from hrrpjax.training import Outcome, PyTree, moving_average, warmup_cosine
+from hrrpjax.training import Outcome, PyTree, cast, moving_average, warmup_cosine
 
 
 class Upsampler(nn.Module):
@@ -20,7 +20,7 @@ class Upsampler(nn.Module):
     def __call__(self, key: jax.Array, features: jax.Array) -> jax.Array:
         """Profiles `(rows, cells)` for `(rows, features)`."""
         positions, channels = self.size.coarsest(self.cells)
-        latent = jax.random.normal(key, (len(features), positions, 1))
+        latent = jax.random.normal(key, (len(features), positions, 1)).astype(features.dtype)
         embedding = Embedding(self.size.embedding)(features)
         return Decoder(self.size, self.cells)(nn.Dense(channels)(latent), embedding)
 
@@ -50,6 +50,7 @@ class Gan(struct.PyTreeNode):
         aspect_jitter_deg: the deviation added to training aspects, against learning rows by heart.
         mse_weight: of the distance to the real profile whose conditions were used.
         clip: the bound on the discriminator's weights.
+        dtype: what the networks compute in. The weights and the losses stay in 32 bits.
     """
 
     size: Size = struct.field(pytree_node=False, default=Size((24, 48, 72, 96), 2, 104))
@@ -61,6 +62,7 @@ class Gan(struct.PyTreeNode):
     aspect_jitter_deg: float = 0.0
     mse_weight: float = 100.0
     clip: float = 0.05
+    dtype: str = struct.field(pytree_node=False, default="float32")
 
     def init(self, key: jax.Array, profiles: jax.Array, features: jax.Array) -> PyTree:
         """The first weights, for a batch of this shape."""
@@ -90,11 +92,14 @@ class Gan(struct.PyTreeNode):
         """The sum of both players' losses, each of which has a gradient only for its own player."""
         real, features = batch
         weights, judging, hold = params["generator"], params["discriminator"], jax.lax.stop_gradient
-        fake = jnp.asarray(Upsampler(self.size, real.shape[1]).apply(weights, key, features))
+
+        def run(network: nn.Module, *inputs: PyTree) -> jax.Array:
+            return jnp.asarray(network.apply(*cast(inputs, self.dtype)), real.dtype)
 
         def logits(judging: PyTree, profiles: jax.Array) -> jax.Array:
-            return jnp.asarray(Discriminator(self.discriminator).apply(judging, profiles, features))
+            return run(Discriminator(self.discriminator), judging, profiles, features)
 
+        fake = run(Upsampler(self.size, real.shape[1]), weights, key, features)
         missed = nn.softplus(-logits(judging, real)) + nn.softplus(logits(judging, hold(fake)))
         terms = {
             "discriminator": missed.mean(),

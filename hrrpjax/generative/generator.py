@@ -8,6 +8,7 @@ import numpy as np
 from flax import struct
 from numpy.typing import ArrayLike
 
+from hrrpjax import devices
 from hrrpjax.data import ProfileSet
 from hrrpjax.generative.conditions import SIZES, Conditions, Encoding, check_conditions, encode
 from hrrpjax.generative.diffusion import UNet, cosine_schedule
@@ -81,10 +82,16 @@ def sample(
     rounds = -(-rows // max(1, cells // generator.scale.centre.size))
     # Equal rounds share one compilation, and the last one's spare rows are dropped.
     chosen = np.resize(np.arange(rows), (rounds, -(-rows // rounds)))
-    profiles = [
-        generate(round_key, generator, Conditions(*(x[index] for x in checked)), sampler)
-        for round_key, index in zip(jax.random.split(key, rounds), chosen, strict=True)
-    ]
+    keys, profiles = jax.random.split(key, rounds), []
+    if (at_once := jax.device_count()) == 1 or rounds == 1:
+        for round_key, index in zip(keys, chosen, strict=True):
+            given = Conditions(*(x[index] for x in checked))
+            profiles.append(np.asarray(generate(round_key, generator, given, sampler)))
+    else:  # A round to each device, so the noise does not depend on how many there are.
+        for some in np.split(np.arange(rounds), range(at_once, rounds, at_once)):
+            shards = devices.split((keys[some], Conditions(*(x[chosen[some]] for x in checked))))
+            drawn = devices.on_shards(_generate_round, shards, generator, sampler=sampler)
+            profiles.extend(drawn[: len(some)])
     known = {name: getattr(checked, name) for name in ("aspect_deg", *SIZES) if name in conditions}
     return ProfileSet(
         np.concatenate(profiles)[:rows],
@@ -105,6 +112,11 @@ def generate(
     if generator.model == "gan":
         return _upsample(key, generator.weights, generator.scale, features, generator.size)
     return _diffuse(key, generator.weights, generator.scale, features, generator.size, sampler)
+
+
+def _generate_round(shard: PyTree, generator: Generator, sampler: Sampler) -> jax.Array:
+    key, conditions = jax.tree.map(lambda x: x[0], shard)
+    return generate(key, generator, conditions, sampler)[None]
 
 
 @jax.jit(static_argnames="size")

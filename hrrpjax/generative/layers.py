@@ -38,18 +38,59 @@ class Size(NamedTuple):
 
 
 class Conv(nn.Module):
-    """A convolution of width 3, as one matrix product, which a CPU runs fast inside a loop too."""
+    """A zero-padded convolution of width 3, whose gradient a CPU runs fast inside a loop too."""
 
     channels: int
     starts_at_zero: bool = False
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        """Zero padded, so the positions stay."""
-        padded = jnp.pad(x, ((0, 0), (1, 1), (0, 0)))
-        taps = jnp.concatenate([padded[:, :-2], x, padded[:, 2:]], -1)
+        """The positions stay. The weights are those of a dense layer on three positions."""
         init = nn.initializers.zeros if self.starts_at_zero else nn.initializers.lecun_normal()
-        return nn.Dense(self.channels, kernel_init=init)(taps)
+        return _Taps(self.channels, init, name="Dense_0")(x)
+
+
+class _Taps(nn.Module):
+    channels: int
+    kernel_init: nn.initializers.Initializer
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        kernel = self.param("kernel", self.kernel_init, (3 * x.shape[-1], self.channels))
+        bias = self.param("bias", nn.initializers.zeros, (self.channels,))
+        x, kernel, bias = nn.dtypes.promote_dtype(x, kernel, bias)
+        return _convolve(x, kernel.reshape(3, -1, self.channels)) + bias
+
+
+@jax.custom_vjp
+def _convolve(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    layout = "NWC", "WIO", "NWC"
+    return jax.lax.conv_general_dilated(x, kernel, (1,), "SAME", dimension_numbers=layout)
+
+
+def _convolve_back(inputs: tuple[jax.Array, jax.Array], given: jax.Array) -> tuple[jax.Array, ...]:
+    """Both gradients, from one table of taps. In a loop, XLA's own are ten times slower."""
+    (x, kernel), padded = inputs, jnp.pad(given, ((0, 0), (1, 1), (0, 0)))
+    taps = _flat(jnp.concatenate([padded[:, 2:], given, padded[:, :-2]], -1))
+    of_x = taps @ rearrange(kernel, "k i o -> (k o) i")
+    return of_x.reshape(x.shape), rearrange(_flat(x).T @ taps, "i (k o) -> k i o", k=3)
+
+
+_convolve.defvjp(lambda *inputs: (_convolve(*inputs), inputs), _convolve_back)
+
+
+def _flat(x: jax.Array) -> jax.Array:
+    return x.reshape(-1, x.shape[-1])
+
+
+def _pointwise(x: jax.Array, channels: int) -> jax.Array:
+    """A dense layer on `x` flattened to a matrix, which spares the gradient its transposes."""
+    return nn.Dense(channels)(_flat(x)).reshape(*x.shape[:-1], channels)
+
+
+def _silu(x: jax.Array) -> jax.Array:
+    """Cheaper to compute again for the gradient than to keep."""
+    return jax.checkpoint(jax.nn.silu)(x)
 
 
 class ResBlock(nn.Module):
@@ -59,8 +100,8 @@ class ResBlock(nn.Module):
     def __call__(self, x: jax.Array, embedding: jax.Array) -> jax.Array:
         """It starts as the identity, which is what lets the networks do without normalisation."""
         channels = x.shape[-1]
-        h = Conv(channels)(nn.silu(x)) + nn.Dense(channels)(embedding)[:, None]
-        return x + Conv(channels, starts_at_zero=True)(nn.silu(h))
+        h = Conv(channels)(_silu(x)) + nn.Dense(channels)(embedding)[:, None]
+        return x + Conv(channels, starts_at_zero=True)(_silu(h))
 
 
 class Embedding(nn.Module):
@@ -87,7 +128,7 @@ class Encoder(nn.Module):
         levels: list[jax.Array] = []
         for channels in self.size.channels:
             x = rearrange(x, "r (p k) c -> r p (k c)", k=2 if levels else self.size.patch)
-            x = nn.Dense(channels)(x) if levels else Conv(channels)(x)
+            x = _pointwise(x, channels) if levels else Conv(channels)(x)
             for _ in range(self.size.blocks):
                 x = ResBlock()(x, embedding)
             levels.append(x)
@@ -110,8 +151,8 @@ class Decoder(nn.Module):
         x = x + layout.reshape(x.shape)
         for level, channels in reversed(list(enumerate(self.size.channels))):
             if level < len(self.size.channels) - 1:
-                x = rearrange(nn.Dense(2 * channels)(x), "r p (k c) -> r (p k) c", k=2)
-                x = x + nn.Dense(channels)(skips[level]) if skips else x
+                x = rearrange(_pointwise(x, 2 * channels), "r p (k c) -> r (p k) c", k=2)
+                x = x + _pointwise(skips[level], channels) if skips else x
             for _ in range(self.size.blocks):
                 x = ResBlock()(x, embedding)
         x = Conv(self.size.patch, starts_at_zero=True)(x)

@@ -1,6 +1,6 @@
 """From profiles to a trained generator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
-from hrrpjax.data import ProfileSet
+from hrrpjax.data import ProfileSet, row_blocks
 from hrrpjax.generative.conditions import (
     Conditions,
     Encoding,
@@ -22,7 +22,9 @@ from hrrpjax.generative.diffusion import Diffusion
 from hrrpjax.generative.gan import Gan
 from hrrpjax.generative.generator import Generator, Scale
 from hrrpjax.generative.layers import Size
-from hrrpjax.training import History, train
+from hrrpjax.training import DTYPES, History, train
+
+STREAMED_FROM_BYTES = 2**26
 
 
 class Fitted(NamedTuple):
@@ -33,7 +35,9 @@ class Fitted(NamedTuple):
 
 
 class _Batches(struct.PyTreeNode):
-    profiles: jax.Array
+    """Draws rows of `profiles`, and their features. To stream, `profiles` are the rows' numbers."""
+
+    profiles: jax.Array | np.ndarray
     conditions: Conditions
     aspect_jitter_deg: float
     encoding: Encoding = struct.field(pytree_node=False)
@@ -45,7 +49,7 @@ class _Batches(struct.PyTreeNode):
         given = Conditions(*(column[rows] for column in self.conditions))
         jitter_deg = self.aspect_jitter_deg * jax.random.normal(jitter_key, rows.shape)
         given = given._replace(aspect_deg=given.aspect_deg + jitter_deg)
-        return self.profiles[rows], encode(self.encoding, given)
+        return jnp.asarray(self.profiles)[rows], encode(self.encoding, given)
 
 
 def narrow_recipe(model: str, by_class: bool = False) -> Diffusion | Gan:
@@ -77,24 +81,32 @@ def fit(
     Args:
         key: the source of the initial weights and of all batches.
         data: the training rows, of any length and scale. Complex ones count by their magnitude.
+            Over 64 MB of them are read a batch at a time, so they may be mapped from a file.
         conditions: any of `aspect_deg`, `length_m`, `width_m` and `class_name`, or none.
         recipe: which model, and its settings.
-        checkpoint_dir: keeps a checkpoint, from which the same call continues.
+        checkpoint_dir: keeps checkpoints, from which the same call continues.
         checkpoint_every: steps between checkpoints.
         progress: called now and then with the steps done so far.
     """
     check_recipe(recipe)
-    profiles = data.magnitudes().profiles
+    profiles = data.profiles
     scale, encoding = _fit_scale(profiles), fit_encoding(data, conditions)
-    given = conditions_of(data, encoding.used)
-    checked = check_conditions(encoding, len(data), **given)
+    given, on_host = conditions_of(data, encoding.used), jax.device_get(scale)
+
+    def shrunk(rows: np.ndarray) -> np.ndarray:
+        return (_magnitudes(rows).astype(np.float32) - on_host.centre) / on_host.unit
+
+    is_streamed = profiles.nbytes > STREAMED_FROM_BYTES
     batches = _Batches(
-        scale.shrink(profiles), checked, recipe.aspect_jitter_deg, encoding, recipe.batch_size
+        np.arange(len(data)) if is_streamed else shrunk(profiles),
+        check_conditions(encoding, len(data), **given),
+        recipe.aspect_jitter_deg,
+        encoding,
+        recipe.batch_size,
     )
     init_key, train_key = jax.random.split(key)
-    blank = [
-        np.zeros((1, x.shape[1]), x.dtype) for x in jax.eval_shape(_Batches.__call__, batches, key)
-    ]
+    _, features = jax.eval_shape(_Batches.__call__, batches, key)
+    blank = [np.zeros((1, x.shape[1]), np.float32) for x in (profiles, features)]
     params = _init(recipe, init_key, *blank)
     trained = train(
         train_key,
@@ -102,6 +114,7 @@ def fit(
         batches,
         params,
         params["generator"],
+        fetch=(lambda drawn: (shrunk(profiles[drawn[0]]), drawn[1])) if is_streamed else None,
         checkpoint_dir=checkpoint_dir,
         checkpoint_every=checkpoint_every,
         identity=(repr(recipe), repr(encoding), profiles, given),
@@ -125,6 +138,8 @@ def check_recipe(recipe: Diffusion | Gan) -> None:
     for name, value in vars(recipe).items():
         if isinstance(value, Size):
             is_right = bool(value.channels) and min(*value.channels, *value[1:]) >= 1
+        elif name == "dtype":
+            is_right = value in DTYPES
         elif name in ("averaging", "unconditional_share"):
             is_right = 0 <= value < 1
         else:
@@ -136,11 +151,20 @@ def check_recipe(recipe: Diffusion | Gan) -> None:
 _init = jax.jit(lambda recipe, *args: recipe.init(*args))
 
 
+def _magnitudes(rows: np.ndarray) -> np.ndarray:
+    return np.abs(rows) if np.iscomplexobj(rows) else rows
+
+
 def _fit_scale(profiles: np.ndarray) -> Scale:
-    if len(profiles) < 2 or not np.isfinite(profiles).all():
+    def blocks() -> Iterator[np.ndarray]:
+        return map(_magnitudes, row_blocks(profiles))
+
+    extremes = np.array([(x.min(), x.max()) for x in blocks()], float)
+    if len(profiles) < 2 or not np.isfinite(extremes).all():
         raise ValueError("training needs at least two profiles, and every value finite")
-    unit = 2 * np.sqrt(profiles.var(0, dtype=float).mean())
+    centre = sum(x.sum(0, dtype=float) for x in blocks()) / len(profiles)
+    unit = 2 * np.sqrt(sum(np.square(x - centre).sum() for x in blocks()) / profiles.size)
     if unit == 0:
         raise ValueError("the profiles are all the same, so there is nothing to learn")
-    found = profiles.mean(0, dtype=float), unit, [profiles.min(), profiles.max()]
+    found = centre, unit, [extremes.min(), extremes.max()]
     return Scale(*(jnp.asarray(np.asarray(x, np.float32)) for x in found))

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hrrpjax import devices
 from hrrpjax.matching.calibration import estimate_errors
 from hrrpjax.matching.score import Errors, Scoring, scores
 from hrrpjax.matching.signature import Extraction, Signature, signatures
@@ -26,6 +27,7 @@ class Library(NamedTuple):
         errors: estimated from the templates.
         threshold: the least score of a known target, once `calibrate` has set it.
         range_spacing_m: the size of the templates' cells, if it was given.
+        shards: with several devices, `templates` shared out over them, by `on_devices`.
     """
 
     templates: Signature
@@ -37,6 +39,7 @@ class Library(NamedTuple):
     errors: Errors
     threshold: float | None = None
     range_spacing_m: float | None = None
+    shards: Signature | None = None
 
 
 class Match(NamedTuple):
@@ -110,8 +113,16 @@ def from_signatures(
     numbers = {name: number for number, name in enumerate(dict.fromkeys(types))}
     labels = np.array([numbers[name] for name in types])
     errors = estimate_errors(templates, labels, aspect_deg)
-    on_device = jax.device_put(templates)
-    return Library(on_device, labels, tuple(numbers), aspect_deg, extraction, scoring, errors)
+    library = Library(templates, labels, tuple(numbers), aspect_deg, extraction, scoring, errors)
+    return on_devices(library)
+
+
+def on_devices(library: Library) -> Library:
+    """Put the templates on the device. With several, each gets its share, and scores only that."""
+    if jax.device_count() == 1:
+        return library._replace(templates=jax.device_put(library.templates), shards=None)
+    templates = jax.device_get(library.templates)
+    return library._replace(templates=templates, shards=devices.split(templates))
 
 
 def match(library: Library, burst: ArrayLike) -> Match:
@@ -125,7 +136,7 @@ def match_signatures(library: Library, queries: Signature) -> list[Match]:
     rows = [np.flatnonzero(library.labels == label) for label in range(len(library.class_names))]
 
     def rank(query: Signature) -> Match:
-        score = np.asarray(scores(query, library.templates, library.errors, library.scoring))
+        score = _score_all(library, query)
         best = np.array([own[score[own].argmax()] for own in rows])
         best = best[np.argsort(-score[best], kind="stable")]
         names = tuple(library.class_names[label] for label in library.labels[best])
@@ -133,6 +144,17 @@ def match_signatures(library: Library, queries: Signature) -> list[Match]:
         return Match(names, library.aspect_deg[best], score[best], best, is_known)
 
     return [rank(Signature(*fields)) for fields in zip(*jax.device_get(queries), strict=True)]
+
+
+def _score_all(library: Library, query: Signature) -> np.ndarray:
+    if library.shards is None:
+        return np.asarray(scores(query, library.templates, library.errors, library.scoring))
+    given = library.shards, query, library.errors
+    return devices.on_shards(_score_shard, *given, scoring=library.scoring)[: len(library.labels)]
+
+
+def _score_shard(shard: Signature, query: Signature, errors: Errors, scoring: Scoring) -> jax.Array:
+    return scores(query, shard, errors, scoring)
 
 
 def calibrate(library: Library, held_out: ArrayLike, false_rejection: float = 0.05) -> Library:

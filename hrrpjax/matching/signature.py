@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 from jax.typing import ArrayLike
 
-from hrrpjax import sparse
+from hrrpjax import devices, sparse
 from hrrpjax.matching import motion
 from hrrpjax.matching.scatterers import MAX_CELLS, SOLVERS, Scatterers, extract, pool
 from hrrpjax.signal import to_spectrum, unit_length
@@ -21,7 +21,7 @@ MAX_CAPACITY = 128
 _SLOTS = 42  # of the solver, for each range vector
 _RIDGE = 0.1  # of the refit, which keeps the intensities of close scatterers steady
 _ENVELOPE_BAND = 3 / 8  # cycles per cell: low enough for a parabola to place a correlation's peak
-_BATCH = 256  # bursts at a time on an accelerator
+_BATCH = 256  # bursts at a time on each accelerator
 
 
 @dataclasses.dataclass(frozen=True)
@@ -123,7 +123,10 @@ def signature(profiles: ArrayLike, extraction: Extraction = Extraction()) -> Sig
 
 
 def signatures(bursts: npt.ArrayLike, extraction: Extraction = Extraction()) -> Signature:
-    """Check some bursts `(bursts, pulses, cells)`, and stack their signatures on the host."""
+    """Check some bursts `(bursts, pulses, cells)`, and stack their signatures on the host.
+
+    The bursts are shared out over all devices.
+    """
     bursts = np.asarray(bursts)
     _check_burst(bursts.shape[1:], bool(np.any(np.imag(bursts))) or not np.any(bursts))
     is_usable = np.isfinite(bursts).all((1, 2)) & bursts.any((1, 2))
@@ -131,11 +134,15 @@ def signatures(bursts: npt.ArrayLike, extraction: Extraction = Extraction()) -> 
         which = f"burst {is_usable.argmin()} is" if len(bursts) else "there are none, or one is"
         raise ValueError(f"cannot use the bursts: {which} all zero or holds NaN or infinity")
     bursts = bursts / np.abs(bursts).max((1, 2), keepdims=True)  # into the range of 32 bits
-    describe = functools.partial(signature, extraction=extraction)
-    if jax.default_backend() == "cpu":
-        found = [jax.device_get(describe(burst)) for burst in bursts]
+    count = jax.device_count()
+    if jax.default_backend() == "cpu" and (count == 1 or len(bursts) == 1):
+        found = [jax.device_get(signature(burst, extraction)) for burst in bursts]
         return jax.tree.map(lambda *fields: np.stack(fields), *found)
-    return jax.device_get(jax.lax.map(describe, bursts, batch_size=_BATCH))
+    # Equal rounds share one compilation, and the last one's spare bursts are dropped.
+    each = 4 if jax.default_backend() == "cpu" else min(_BATCH, 1 << (len(bursts) - 1).bit_length())
+    rounds = np.resize(np.arange(len(bursts)), (-(-len(bursts) // (each * count)), each * count))
+    found = [devices.map_rows(signature, bursts[index], extraction=extraction) for index in rounds]
+    return jax.tree.map(lambda *fields: np.concatenate(fields)[: len(bursts)], *found)
 
 
 def _check_burst(shape: tuple[int, ...], is_complex: bool) -> None:

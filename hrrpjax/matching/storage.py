@@ -3,10 +3,8 @@
 import dataclasses
 from pathlib import Path
 
-import jax
-
 from hrrpjax.data import opening_archive, write_archive
-from hrrpjax.matching.library import Library
+from hrrpjax.matching.library import Library, on_devices
 from hrrpjax.matching.score import Errors, Scoring
 from hrrpjax.matching.signature import Extraction, Signature
 
@@ -35,8 +33,8 @@ def load_library(path: Path | str) -> Library:
         ValueError: it is damaged, is something else, or is of a newer format.
     """
     with opening_archive(path, "library", FORMAT_VERSION) as (settings, arrays):
-        return Library(
-            Signature(*(jax.device_put(arrays[name]) for name in Signature._fields)),
+        library = Library(
+            Signature._make(arrays[name] for name in Signature._fields),
             arrays["labels"],
             tuple(settings["class_names"]),
             arrays["aspect_deg"],
@@ -46,3 +44,4 @@ def load_library(path: Path | str) -> Library:
             settings["threshold"],
             settings.get("range_spacing_m"),
         )
+    return on_devices(library)

@@ -1,56 +1,23 @@
 """The training loop of every model: optax under `jit`, data-parallel, resumable."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from hrrpjax import devices
 from hrrpjax.training import checkpoints
-from hrrpjax.training.checkpoints import History, PyTree
+from hrrpjax.training.checkpoints import History, PyTree, Store
+from hrrpjax.training.steps import Task, TrainState, init_state, train_step
 
 _STEPS_PER_SYNC = 25
-
-
-class Outcome(NamedTuple):
-    """What a loss returns beside its value: the next memory, and named scalars to log."""
-
-    memory: PyTree
-    metrics: dict[str, jax.Array]
-
-
-class Task(Protocol):
-    """What to train. A task is a pytree, such as a `flax.struct.PyTreeNode`.
-
-    Its leaves (rates, loss weights) are arguments of the compiled step, so tasks that differ
-    only in the values of their leaves share one compilation.
-    """
-
-    @property
-    def steps(self) -> int:
-        """How many updates to make."""
-
-    def optimizer(self) -> optax.GradientTransformation:
-        """The update rule."""
-
-    def loss(
-        self, params: PyTree, memory: PyTree, batch: PyTree, key: jax.Array, step: jax.Array
-    ) -> tuple[jax.Array, Outcome]:
-        """The scalar to minimise. Augment here, with `key`. `memory` is carried between steps."""
-
-
-class TrainState(NamedTuple):
-    """Everything that is carried from one step to the next."""
-
-    step: jax.Array
-    params: PyTree
-    memory: PyTree
-    optimizer: optax.OptState
 
 
 class Trained(NamedTuple):
@@ -61,21 +28,17 @@ class Trained(NamedTuple):
     history: History
 
 
-def init_state(task: Task, params: PyTree, memory: PyTree = None) -> TrainState:
-    """The state before the first step."""
-    return TrainState(jnp.zeros((), jnp.int32), params, memory, task.optimizer().init(params))
+class DivergenceError(FloatingPointError):
+    """The loss is not finite at `step`. `last_good` is the run as it stood just before."""
 
+    def __init__(self, step: int, last_good: Trained) -> None:
+        """Steps count from 1."""
+        super().__init__(step, last_good)
+        self.step, self.last_good = step, last_good
 
-def train_step(
-    task: Task, state: TrainState, batch: PyTree, key: jax.Array
-) -> tuple[TrainState, dict[str, jax.Array]]:
-    """Make one update, and return the next state and the step's metrics."""
-    gradient = jax.value_and_grad(task.loss, has_aux=True)
-    (loss, outcome), grads = gradient(state.params, state.memory, batch, key, state.step)
-    updates, optimizer = task.optimizer().update(grads, state.optimizer, state.params)
-    params = optax.apply_updates(state.params, updates)
-    state = TrainState(state.step + 1, params, outcome.memory, optimizer)
-    return state, {"loss": loss, **outcome.metrics}
+    def __str__(self) -> str:
+        """What happened, and what to try."""
+        return f"the loss is not finite at step {self.step}: lower the learning rate"
 
 
 def train(
@@ -85,6 +48,7 @@ def train(
     params: PyTree,
     memory: PyTree = None,
     *,
+    fetch: Callable[[PyTree], PyTree] | None = None,
     checkpoint_dir: Path | str | None = None,
     checkpoint_every: int = 1000,
     identity: PyTree = None,
@@ -94,81 +58,153 @@ def train(
 
     Args:
         key: the source of all randomness. A step's keys depend on it and the step number alone.
+            Keys `(runs,)` train that many runs of equal length at once, under `vmap`. Every leaf
+            of the other arguments and of the result then has the runs first, but the history,
+            which is `(steps, runs)`.
         task: what to train.
         batches: draws a batch from a key, on the device. It is a pytree that holds the data, such
             as a `jax.tree_util.Partial`. Every leaf of a batch has the rows as its first axis.
         params: the initial parameters.
         memory: the initial value of whatever else the loss carries.
-        checkpoint_dir: where to keep the latest checkpoint. A run continues from the one it finds
-            there, to the result of an unbroken run.
+        fetch: for data too large to hold. It runs on the host, a step ahead of the devices, and
+            turns what `batches` drew, such as row numbers, into the batch.
+        checkpoint_dir: where to keep the last two checkpoints. A run continues from the latest
+            sound one that it finds there, to the result of an unbroken run.
         checkpoint_every: steps between checkpoints. The last step is always saved.
         identity: what tells this run's checkpoints from another's, beside `key`. By default it is
             the task, data and starting point, bit for bit. Where those are computed, pass what
-            they come from, so that the run can continue on other hardware.
+            they come from, so that the run can continue on other hardware. With `fetch`, pass
+            the data too.
         progress: called now and then with the number of steps done so far.
 
     Raises:
-        FloatingPointError: the loss stopped being finite. The last checkpoint is kept.
-        ValueError: `checkpoint_dir` belongs to another run.
+        DivergenceError: the loss stopped being finite. The last good state is checkpointed.
+        OSError: `checkpoint_dir` is in use, or its disk is full.
+        ValueError: it belongs to another run.
     """
-    if task.steps < 1 or checkpoint_every < 1:
-        raise ValueError("steps and checkpoint_every must be at least 1")
-    state: TrainState = _init_state(task, params, memory)
-    history: History = {}
-    store = None
-    if checkpoint_dir is not None:
-        if identity is None:
-            identity = (task, str(jax.tree.structure(task)), batches, params, memory)
-        owner = checkpoints.fingerprint((jax.random.key_data(key), identity))
-        store = checkpoints.Store(Path(checkpoint_dir), owner)
-        state, history = checkpoints.restore(store, state) or (state, history)
+    steps = int(np.max(task.steps))
+    if np.min(task.steps) != steps or steps < 1 or checkpoint_every < 1:
+        raise ValueError("steps and checkpoint_every must be at least 1, and all runs equally long")
+    programs = _compile(devices.mesh(), is_stacked=jax.random.key_data(key).ndim > 1)
+    state, history = programs.init(task, params, memory), History()
+    with contextlib.ExitStack() as stack:
+        store = None
+        if checkpoint_dir is not None:
+            if identity is None:
+                identity = (task, str(jax.tree.structure(task)), batches, params, memory)
+            owner = checkpoints.fingerprint((jax.random.key_data(key), identity))
+            store = Store(Path(checkpoint_dir), owner)
+            stack.enter_context(devices.holding(checkpoints.using(store)))
+            found = devices.on_first(checkpoints.restore, store, jax.device_get(state))
+            state, history = found or (state, history)
+        done, parts = len(history.get("loss", ())), [history] if history else []
+        state, task, batches, key = devices.replicate((state, task, batches, key))
+        advance = functools.partial(_advance, programs, fetch, task, batches, key)
 
-    mesh, steps = Mesh(np.array(jax.devices()), ("batch",)), task.steps
-    # A copy, because the step donates its state and the caller's parameters must survive.
-    inputs = task, batches, _copy(state), key
-    task, batches, state, key = jax.device_put(inputs, NamedSharding(mesh, PartitionSpec()))
-    draw, step = _compile(mesh)
-
-    logged = []
-    for done in range(int(state.step) + 1, steps + 1):
-        state, metrics = step(task, state, *draw(batches, key, done))
-        logged.append(metrics)
-        is_due = done % checkpoint_every == 0 or done == steps
-        if is_due or done % _STEPS_PER_SYNC == 0:
-            history, logged = _extend(history, jax.device_get(logged)), []
-            if is_due and store is not None:
-                checkpoints.save(store, done, state, history)
+        while done < steps:
+            strides = _STEPS_PER_SYNC, checkpoint_every
+            count = min(steps - done, *(stride - done % stride for stride in strides))
+            after, logged = advance(state, done, count)
+            if (finite := _count_finite(logged["loss"])) < count or not _is_finite(after.params):
+                # The weights that gave the bad loss are not good, so stop one update before them.
+                if (good := finite - 1) > 0:
+                    state, logged = advance(state, done, good)
+                    parts.append(logged)
+                if store is not None and (good > 0 or done % checkpoint_every):
+                    _save(store, state, parts)
+                raise DivergenceError(done + finite + 1, _result(state, parts))
+            state, done = after, done + count
+            parts.append(logged)
+            if store is not None and (done % checkpoint_every == 0 or done == steps):
+                _save(store, state, parts)
             if progress is not None:
                 progress(done)
-    return Trained(state.params, state.memory, history)
+    return _result(state, parts)
 
 
-_init_state = jax.jit(init_state)
-_copy = jax.jit(functools.partial(jax.tree.map, jnp.copy))
+class _Programs(NamedTuple):
+    """Drawing is apart from the step, so that data of another size recompiles only the draw."""
+
+    init: Callable[..., TrainState]
+    draw: Callable[..., tuple[PyTree, jax.Array, jax.Array]]
+    step: Callable[..., tuple[TrainState, dict[str, jax.Array]]]
 
 
 @functools.cache
-def _compile(mesh: Mesh) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """Two programs, so that data of another size recompiles only the small one that draws."""
+def _compile(mesh: Mesh, is_stacked: bool) -> _Programs:
+    each: Callable[[Any], Any] = jax.vmap if is_stacked else lambda function: function
 
-    def draw(batches: PyTree, key: jax.Array, step: jax.Array) -> tuple[PyTree, jax.Array]:
-        batch_key, loss_key = jax.random.split(jax.random.fold_in(key, step))
-        return batches(batch_key), loss_key
+    def draw(batches: PyTree, key: jax.Array, done: jax.Array) -> PyTree:
+        def one(batches: PyTree, key: jax.Array) -> tuple[PyTree, jax.Array]:
+            batch_key, loss_key = jax.random.split(jax.random.fold_in(key, done + 1))
+            return batches(batch_key), loss_key
+
+        return *each(one)(batches, key), done + 1
 
     def step(task: Task, state: TrainState, batch: PyTree, key: jax.Array) -> PyTree:
-        batch = jax.lax.with_sharding_constraint(batch, NamedSharding(mesh, PartitionSpec("batch")))
-        return train_step(task, state, batch, key)
+        with jax.sharding.use_abstract_mesh(mesh.abstract_mesh):
+            batch = jax.lax.with_sharding_constraint(batch, PartitionSpec(devices.ROWS))
+            return train_step(task, state, batch, key)
 
     everywhere = NamedSharding(mesh, PartitionSpec())
-    return jax.jit(draw), jax.jit(step, donate_argnums=1, out_shardings=everywhere)
+    return _Programs(
+        jax.jit(each(init_state)),
+        jax.jit(draw, out_shardings=everywhere),
+        jax.jit(each(step), donate_argnums=1, out_shardings=everywhere),
+    )
 
 
-def _extend(history: History, logged: list[dict[str, np.ndarray]]) -> History:
-    history = {
-        name: np.append(history.get(name, []), [metrics[name] for metrics in logged])
-        for name in logged[0]
-    }
-    if not np.isfinite(history["loss"]).all():
-        step = np.isfinite(history["loss"]).argmin() + 1
-        raise FloatingPointError(f"the loss is not finite at step {step}: lower the learning rate")
-    return history
+def _advance(
+    programs: _Programs,
+    fetch: Callable[[PyTree], PyTree] | None,
+    task: Task,
+    batches: PyTree,
+    key: jax.Array,
+    state: TrainState,
+    done: int,
+    count: int,
+) -> tuple[TrainState, History]:
+    """Make `count` updates. Unless it fetches, the host only queues them, and waits once."""
+
+    def draws() -> Iterator[tuple[PyTree, jax.Array]]:
+        number = devices.replicate(np.int32(done))
+        for _ in range(count):
+            batch, loss_key, number = programs.draw(batches, key, number)
+            yield batch, loss_key
+
+    state, logged = _copy(state), []  # the step donates its state, and the caller's must survive
+    # Each draw is queued before the step ahead of it, so `fetch` need not wait for that step.
+    for (batch, loss_key), _ in itertools.pairwise(itertools.chain(draws(), [((), key)])):
+        if fetch is not None:
+            batch = devices.replicate(fetch(jax.device_get(batch)))
+        state, metrics = programs.step(task, state, batch, loss_key)
+        logged.append(metrics)
+    return state, jax.tree.map(lambda *values: np.array(values, float), *jax.device_get(logged))
+
+
+_copy = jax.jit(functools.partial(jax.tree.map, jnp.copy))
+
+
+def _count_finite(losses: np.ndarray) -> int:
+    """How many steps come before the first whose loss is not finite in every run."""
+    return int(np.isfinite(losses).reshape(len(losses), -1).all(1).cumprod().sum())
+
+
+@jax.jit
+def _is_finite(params: PyTree) -> jax.Array:
+    return jnp.stack([jnp.isfinite(x).all() for x in jax.tree.leaves(params)]).all()
+
+
+def _joined(parts: list[History]) -> History:
+    return jax.tree.map(lambda *values: np.concatenate(values), *parts) if parts else {}
+
+
+def _save(store: Store, state: TrainState, parts: list[History]) -> None:
+    history = _joined(parts)
+    devices.on_first(checkpoints.save, store, len(history["loss"]), jax.device_get(state), history)
+
+
+def _result(state: TrainState, parts: list[History]) -> Trained:
+    """As ordinary arrays of this process, so that what follows needs no mesh."""
+    params, memory = jax.device_put(jax.device_get((state.params, state.memory)))
+    return Trained(params, memory, _joined(parts))

@@ -17,7 +17,7 @@ def test_the_shapes_are_those_of_table_1():
     output, state = jax.eval_shape(layers, np.ones((3, 128)))
     seen = state["intermediates"]
     shapes = [seen[name]["__call__"][0].shape for name in ("stem", "block1", "block2", "encoder")]
-    assert shapes == [(3, 64, 64), (3, 32, 128), (3, 16, 256), (3, 16, 256)]
+    assert shapes == [(64, 3, 64), (32, 3, 128), (16, 3, 256), (3, 256)]
     assert output.shape == (3, 256)
 
 
@@ -30,8 +30,8 @@ def test_parameters_and_flops_equal_a_count_by_layer():
         parameters += kernels + 6 * after + gate + after // 16 + after
         products += cells * kernels + 2 * gate
     parameters += 6 * 256 * 256 + 6 * 256 + 4 * 256 + 10 * 256
-    products += 16 * 6 * 256 * 256 + 2 * 16 * 16 * 256 + 10 * 256
-    products += 2 * 64 * 64 + 7 * (32 * 128 + 16 * 256)  # the means over cells
+    products += (16 * 5 + 1) * 256 * 256 + 2 * 16 * 16 * 256 + 10 * 256
+    products += 2 * 64 * 64 + 7 * 32 * 128 + 9 * 16 * 256  # the means over cells
     assert metrics.count_parameters(model) == parameters
     assert metrics.count_flops(fewshot.predict, model, np.ones((1, 128))) == 2 * products
 
