@@ -98,6 +98,7 @@ def train(
             found = devices.on_first(checkpoints.restore, store, jax.device_get(state))
             state, history = found or (state, history)
         done, parts = len(history.get("loss", ())), [history] if history else []
+        saved = done
         state, task, batches, key = devices.replicate((state, task, batches, key))
         advance = functools.partial(_advance, programs, fetch, task, batches, key)
 
@@ -110,13 +111,14 @@ def train(
                 if (good := finite - 1) > 0:
                     state, logged = advance(state, done, good)
                     parts.append(logged)
-                if store is not None and (good > 0 or done % checkpoint_every):
+                if store is not None and done + max(good, 0) > saved:
                     _save(store, state, parts)
                 raise DivergenceError(done + finite + 1, _result(state, parts))
             state, done = after, done + count
             parts.append(logged)
             if store is not None and (done % checkpoint_every == 0 or done == steps):
                 _save(store, state, parts)
+                saved = done
             if progress is not None:
                 progress(done)
     return _result(state, parts)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import chex
+import jax
 import numpy as np
 import pytest
 
@@ -79,6 +80,39 @@ def test_the_same_command_continues_to_the_same_records(tmp_path, monkeypatch, c
     assert records(tmp_path / "broken") == records(tmp_path / "whole")
 
 
+def test_ten_episodes_compile_no_more_than_one(tmp_path):
+    def compilations(episodes):
+        def note(event, *_, **__):
+            seen.append(event)
+
+        seen, options = [], ["shots=1", "repeats=0", "trainings=sim+measured"]
+        jax.clear_caches()
+        jax.monitoring.register_event_duration_secs_listener(note)
+        command = [*DEMO, f"--workdir={tmp_path / episodes}", f"--config.episodes={episodes}"]
+        assert main(command + [f"--config.{option}" for option in options]) == 0
+        jax.monitoring.unregister_event_duration_listener(note)
+        return seen.count("/jax/core/compile/backend_compile_duration")
+
+    assert compilations("1") >= compilations("10") > 0
+
+
+def test_episodes_together_and_after_damage_give_the_records_of_one_by_one(tmp_path, capsys):
+    options = ["shots=1", "repeats=0", "trainings=measured", "episodes=2"]
+    command = [*DEMO, *(f"--config.{option}" for option in options)]
+    assert main([*command, f"--workdir={tmp_path / 'alone'}"]) == 0
+    command += [f"--workdir={tmp_path / 'both'}", "--config.together=2"]
+    assert main(command) == 0
+    whole = records(tmp_path / "both")
+    assert whole == [pytest.approx(x, rel=1e-2) for x in records(tmp_path / "alone")]
+
+    (tmp_path / "both/trials/target-measured-1-1.npz").write_bytes(b"PK")
+    (left := tmp_path / "both/.results.json.1.partial").touch()
+    assert main(command) == 0
+    assert "1-1.npz is damaged" in capsys.readouterr().err
+    assert records(tmp_path / "both") == whole
+    assert not left.exists()
+
+
 def test_test_rows_do_not_reach_training(data_dir, tmp_path, monkeypatch):
     def train(root):
         monkeypatch.setenv("HRRPJAX_DATA", str(root))
@@ -118,6 +152,9 @@ def test_test_rows_do_not_reach_training(data_dir, tmp_path, monkeypatch):
         ([*DEMO, "--config.trainings=()"], "nothing to run"),
         ([*DEMO, "--config.recipe.frozen=head"], "the layers are"),
         ([*DEMO, "--config.recipe.backbone.heads=3"], "do not divide"),
+        ([*DEMO, "--config.together=0"], "at least 1"),
+        ([*DEMO, "--config.recipe.dtype=float16"], "bfloat16"),
+        ([*DEMO, "--processes=2"], "give --coordinator"),
         ([*DEMO, "--shots=1"], "--config.KEY=VALUE"),
         (["--config=crofnet/mstar_sector"], "HRRPJAX_DATA is not set"),
     ],

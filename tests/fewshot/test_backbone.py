@@ -1,9 +1,11 @@
 import jax
 import numpy as np
 import pytest
+from jax.test_util import check_grads
 from scipy.special import expit, softmax
 
 from hrrpjax import fewshot, metrics
+from hrrpjax.fewshot.layers import InstanceNorm
 
 SMALL = fewshot.Conformer((4, 8, 16), stem_width=5, heads=2, feed_forward=8)
 
@@ -83,6 +85,22 @@ def test_features_equal_a_numpy_network_run_on_each_row_alone():
         fewshot.predict(model, profiles[:, :40])
     with pytest.raises(ValueError, match="row 0 of profiles is not finite"):
         fewshot.predict(model, profiles * np.nan)
+
+
+def test_the_norms_own_gradient_is_that_of_finite_differences():
+    x, scale, offset = (np.random.default_rng(n).normal(size=(6, 2, 3)) for n in range(3))
+    variables = {"params": {"scale": scale[0, 0], "offset": offset[0, 0]}}
+    inputs = jax.tree.map(np.float32, (variables, x))
+    check_grads(InstanceNorm().apply, inputs, 1, ["rev"], eps=1e-2)
+
+
+def test_prediction_works_inside_jit_on_constants_and_on_arguments():
+    model = fewshot.init_model(jax.random.key(0), 5, 45, SMALL)
+    rows = np.random.default_rng(0).random((3, 45))
+    expected = fewshot.predict(model, rows)
+    np.testing.assert_array_equal(jax.jit(lambda: fewshot.predict(model, rows))(), expected)
+    np.testing.assert_array_equal(jax.jit(fewshot.predict)(model, rows), expected)
+    assert fewshot.predict(model, rows[:0]).shape == (0,)
 
 
 @pytest.mark.parametrize("sizes", [{"stem_width": 4}, {"heads": 3}, {"channels": (8, 8)}])

@@ -57,6 +57,38 @@ def test_both_domains_pretrain_then_finetune_with_early_layers_frozen(tmp_path):
         fewshot.fit(KEY, pairs_of_peaks(5, 1), simulated, recipe, checkpoint_dir=tmp_path)
 
 
+def test_bfloat16_learns_too_and_keeps_its_weights_in_32_bits():
+    plain, half = (
+        fewshot.fit(KEY, pairs_of_peaks(0, 1), recipe=dataclasses.replace(RECIPE, dtype=dtype))
+        for dtype in training.DTYPES
+    )
+    assert_learnt(half)
+    assert {leaf.dtype.name for leaf in jax.tree.leaves(half.model)} == {"float32"}
+    assert 0 < abs(half.history["train"]["loss"][0] / plain.history["train"]["loss"][0] - 1) < 0.1
+
+
+def test_runs_that_train_together_equal_those_that_train_alone():
+    def run(seed, per_class=1):
+        objective = fewshot.Objective(prototype_weight=float(seed))
+        recipe = dataclasses.replace(RECIPE, min_steps=3, objective=objective)
+        sets = pairs_of_peaks(seed, per_class), pairs_of_peaks(1, 20)
+        return fewshot.Run(jax.random.key(seed), *sets, recipe)
+
+    runs = [run(seed) for seed in range(3)]
+    for one, together in zip(runs, fewshot.fit_together(runs), strict=True):
+        alone = fewshot.fit(*one)
+        chex.assert_trees_all_close(together.history, alone.history, rtol=1e-2, atol=1e-3)
+        chex.assert_trees_all_close(together.bank, alone.bank, atol=1e-2)
+    with pytest.raises(ValueError, match="same sizes"):
+        fewshot.fit_together([run(0), run(0, per_class=2)])
+
+
+def test_a_large_set_sorted_by_class_leaves_no_class_out_of_the_bank():
+    rows = pairs_of_peaks(0, 5000).take(np.arange(10_010))  # the last class has ten
+    fitted = fewshot.fit(KEY, rows, recipe=dataclasses.replace(RECIPE, min_steps=1))
+    assert np.bincount(fitted.bank.labels)[:3].tolist() == [2043, 2043, 10]
+
+
 @pytest.mark.parametrize(("with_shots", "with_simulated"), [(1, 1), (1, 0), (0, 1)])
 def test_the_loss_of_a_batch_is_eq_13(with_shots, with_simulated):
     shots = fewshot.as_domain(pairs_of_peaks(0, 4)) if with_shots else None

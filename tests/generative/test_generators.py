@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import json
 from pathlib import Path
@@ -8,9 +9,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jax.test_util import check_grads
 
 from hrrpjax import ProfileSet, generative, metrics, training
 from hrrpjax.generative import Conditions, Diffusion, Encoding, Gan, Sampler, Size, storage
+from hrrpjax.generative.layers import Conv
 
 KEY, CELLS = jax.random.key(0), 31
 SMALL = Size((12, 12), 1, 24, 4)
@@ -133,6 +136,27 @@ def test_each_player_of_the_gan_moves_only_itself_and_the_discriminator_is_clipp
     total, judging, making = jax.jit(jax.jacrev(terms))(params)
     chex.assert_trees_all_close(total["discriminator"], judging["discriminator"], atol=1e-6)
     chex.assert_trees_all_close(total["generator"], making["generator"], atol=1e-4)
+
+
+def test_rows_streamed_from_a_file_give_the_same_generator(tmp_path, monkeypatch):
+    np.save(tmp_path / "rows.npy", toy().profiles)
+    mapped = dataclasses.replace(toy(), profiles=np.load(tmp_path / "rows.npy", mmap_mode="r"))
+    monkeypatch.setattr(generative.recipe, "STREAMED_FROM_BYTES", 0)
+    chex.assert_trees_all_equal(generative.fit(KEY, mapped, USED, RECIPES["gan"]), fitted("gan"))
+
+
+@pytest.mark.parametrize("model", RECIPES)
+def test_bfloat16_follows_the_losses_of_32_bits(model):
+    half = generative.fit(KEY, toy(), USED, RECIPES[model].replace(dtype="bfloat16"))
+    ours, plain = half.history["loss"], fitted(model).history["loss"]
+    assert not np.array_equal(ours, plain)
+    assert ours[-100:].mean() == pytest.approx(plain[-100:].mean(), rel=0.2)
+    assert {leaf.dtype.name for leaf in jax.tree.leaves(half.generator)} == {"float32"}
+
+
+def test_the_convolutions_own_gradient_is_that_of_finite_differences():
+    x = np.random.default_rng(0).normal(size=(2, 5, 3)).astype(np.float32)
+    check_grads(Conv(4).apply, (Conv(4).init(KEY, x), x), 1, ["rev"], eps=0.1)
 
 
 def test_an_interrupted_fit_continues_to_the_same_generator(tmp_path):

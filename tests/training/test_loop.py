@@ -1,52 +1,11 @@
-import json
-import os
-import subprocess
-import sys
-
 import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
-import orbax.checkpoint.experimental.v1 as ocp
 import pytest
-from flax import struct
 
 from hrrpjax import training
-
-TRACES = []
-
-
-class Regression(struct.PyTreeNode):
-    steps: int = 300
-    rate: float = 0.05
-
-    def optimizer(self):
-        return optax.sgd(lambda step: self.rate * (1 - step / self.steps), momentum=0.8)
-
-    def loss(self, params, memory, batch, key, step):
-        TRACES.append(step)
-        x, y = batch
-        outcome = training.Outcome(memory + step, {"y": y.mean(), "u": jax.random.uniform(key)})
-        return jnp.mean((x @ params["w"] - y) ** 2), outcome
-
-
-def draw(x, y, key):
-    rows = jax.random.randint(key, (16,), 0, len(y))
-    return x[rows], y[rows]
-
-
-def points(count=64):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(count, 3))
-    return x, x @ [1, -2, 3] + rng.normal(0, 0.05, count)
-
-
-def train(task=Regression(), count=64, seed=0, **options):
-    params, batches = {"w": jnp.zeros(3)}, jax.tree_util.Partial(draw, *points(count))
-    trained = training.train(jax.random.key(seed), task, batches, params, jnp.int32(0), **options)
-    assert not params["w"].any()  # the caller's arrays are neither changed nor donated
-    return trained
+from tests.training.regression import TRACES, Regression, draw, points, train
 
 
 def test_it_reaches_the_least_squares_solution_and_carries_its_memory():
@@ -66,72 +25,67 @@ def test_other_data_keys_and_settings_cost_no_compilation():
     assert len(TRACES) == 1
 
 
-def test_an_interrupted_run_continues_to_the_unbroken_result(tmp_path):
-    def interrupt(done):
-        if done > 200:
-            raise KeyboardInterrupt
+class Spoilt(Regression):
+    """Its loss is NaN at one step, counted from 1."""
 
-    options, steps = {"checkpoint_dir": tmp_path, "checkpoint_every": 90}, []
-    with pytest.raises(KeyboardInterrupt):
-        train(progress=interrupt, **options)
-    resumed = train(progress=steps.append, **options)
-    assert steps[0] == 200  # from the checkpoint at 180
-    chex.assert_trees_all_equal(resumed, train())
-    np.testing.assert_array_equal(training.load_params(tmp_path)["w"], resumed.params["w"])
-    assert [path.name for path in tmp_path.iterdir() if path.name.isdigit()] == ["300"]
+    bad_step: int = 0
+
+    def loss(self, params, memory, batch, key, step):
+        loss, outcome = super().loss(params, memory, batch, key, step)
+        return loss * jnp.where(step + 1 == self.bad_step, jnp.nan, 1), outcome
 
 
-@pytest.mark.parametrize("change", [{"count": 63}, {"seed": 1}, {"task": Regression(rate=0.1)}])
-def test_another_runs_checkpoint_is_refused(tmp_path, change):
-    train(checkpoint_dir=tmp_path)
-    with pytest.raises(ValueError, match="another training"):
-        train(checkpoint_dir=tmp_path, **change)
+@pytest.mark.parametrize(("bad_step", "good_step"), [(1, 0), (26, 25), (37, 35), (300, 298)])
+def test_a_loss_that_is_not_finite_ends_the_run_at_its_last_good_state(
+    tmp_path, bad_step, good_step
+):
+    for _ in range(2):  # the second time from the checkpoint
+        with pytest.raises(FloatingPointError, match=f"not finite at step {bad_step}:") as raised:
+            train(Spoilt(bad_step=bad_step), checkpoint_dir=tmp_path)
+        kept = raised.value.last_good
+        assert kept.memory == sum(range(good_step))
+        if good_step:
+            np.testing.assert_array_equal(
+                kept.history["loss"], train(Spoilt()).history["loss"][:good_step]
+            )
+            chex.assert_trees_all_equal(training.load_params(tmp_path), kept.params)
 
 
-def test_another_programs_checkpoints_are_left_alone(tmp_path):
-    with ocp.training.Checkpointer(tmp_path) as checkpointer:
-        checkpointer.save_checkpointables(5, {"state": {"w": np.ones(3)}})
-    with pytest.raises(ValueError, match="did not write"):
-        train(checkpoint_dir=tmp_path)
-    assert (tmp_path / "5").is_dir()
+def test_weights_that_the_last_update_spoils_are_not_returned():
+    with pytest.raises(training.DivergenceError):
+        train(Regression(steps=1, rate=np.inf))
 
 
-def test_a_loss_that_blows_up_ends_the_run_and_is_not_saved(tmp_path):
-    with pytest.raises(FloatingPointError, match=r"not finite at step \d+"):
-        train(Regression(rate=1e3), checkpoint_dir=tmp_path, checkpoint_every=20)
-    with pytest.raises(FileNotFoundError):
-        training.load_params(tmp_path)
+def test_streamed_rows_give_the_result_of_rows_on_the_device():
+    x, y = points()
+    numbers = jax.tree_util.Partial(draw, *[np.arange(len(y))] * 2)
+    start = {"w": jnp.zeros(3)}, jnp.int32(0)
+    streamed = training.train(
+        jax.random.key(0), Regression(), numbers, *start, fetch=lambda at: (x[at[0]], y[at[1]])
+    )
+    chex.assert_trees_all_equal(streamed, train())
 
 
-ON_DEVICES = """
-import json, sys, jax, numpy as np
-from hrrpjax import ProfileSet, fewshot
-rng = np.random.default_rng(0)
-shots, simulated = (ProfileSet(rng.random((n, 32)), np.arange(n) % 2, ("a", "b")) for n in (6, 20))
-recipe = fewshot.Recipe(fewshot.Conformer((4, 4, 8), 5), epochs=0, min_steps=4, simulated_epochs=0)
-shards, loss = set(), fewshot.Stage.loss
-def spy(stage, params, memory, batch, *rest):
-    note = lambda sharding: shards.add(sharding.shard_shape((32, 32))[0])
-    jax.debug.inspect_array_sharding(batch.profiles, callback=note)
-    return loss(stage, params, memory, batch, *rest)
-fewshot.Stage.loss = spy
-fitted = fewshot.fit(jax.random.key(0), shots, simulated, recipe, checkpoint_dir=sys.argv[1])
-print(json.dumps({"shards": list(shards), "loss": fitted.history["finetune"]["loss"].tolist()}))
-"""
+def test_the_steps_move_nothing_between_host_and_device_unasked():
+    inputs = Regression(), jax.tree_util.Partial(draw, *points()), {"w": np.zeros(3)}, 0
+    key, inputs = jax.random.key(0), jax.device_put(inputs)
+    with jax.transfer_guard_host_to_device("disallow"):
+        assert len(training.train(key, *inputs).history["loss"]) == 300
 
 
-def test_four_devices_split_the_batch_and_agree_with_one(tmp_path):
-    def run(devices):
-        env = {**os.environ, "JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices)}
-        env["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"  # four steps: compile quickly
-        command = [sys.executable, "-c", ON_DEVICES, tmp_path / str(devices)]
-        return json.loads(subprocess.run(command, env=env, check=True, capture_output=True).stdout)
+@pytest.mark.parametrize(("rows", "at_once"), [(12, 4), (12, 5), (7, 2), (3, 9)])
+def test_a_mean_in_parts_has_the_closed_form_gradient(rows, at_once):
+    def loss(w, part):
+        return jnp.mean((part[0] @ w - part[1]) ** 2)
 
-    one, four = run(1), run(4)
-    assert four["shards"] == [8]
-    np.testing.assert_allclose(four["loss"], one["loss"], rtol=1e-3)
-    saved = [training.load_params(tmp_path / folder / "finetune") for folder in "14"]
-    chex.assert_trees_all_close(*(params["centers"] for params in saved), atol=1e-4)
+    (x, y), w = points(rows), np.ones(3)
+    thrice = jax.value_and_grad(lambda w: 3 * training.mean_in_parts(loss, w, (x, y), at_once))
+    value, gradient = jax.jit(thrice)(w)
+    assert value == pytest.approx(3 * np.mean((x @ w - y) ** 2), rel=1e-5)
+    assert training.mean_in_parts(loss, w, (x, y), at_once) == pytest.approx(
+        float(value) / 3, rel=1e-5
+    )
+    np.testing.assert_allclose(gradient, 6 * x.T @ (x @ w - y) / rows, rtol=1e-4)
 
 
 def test_the_moving_average_has_its_decay_once_it_has_forgotten_its_start():
