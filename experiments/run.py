@@ -76,6 +76,8 @@ def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
 def _join(args: argparse.Namespace) -> None:
     import jax
 
+    # The preemption service would swallow a scheduler's SIGTERM, which must end the run.
+    jax.config.update("jax_enable_preemption_service", False)
     given = [x is not None for x in (args.coordinator, args.processes, args.process)]
     if (
         all(given)

@@ -61,9 +61,11 @@ def save(store: Store, step: int, state: PyTree, history: History) -> None:
     content = {"state": state, "history": history}
     notes = {"format_version": FORMAT_VERSION, "owner": store.owner, "digest": _digest(content)}
     try:
-        with _alone():
-            place = store.directory.resolve() / str(step)
-            ocp.save_checkpointables(place, content, custom_metadata=notes)
+        # Not by `ocp.save_checkpointables`, which waits for all processes whatever the context.
+        with ocp.training.Checkpointer(
+            store.directory.resolve(), context=_alone(), lightweight_initialize=True
+        ) as checkpointer:
+            checkpointer.save_checkpointables(step, content, force=True, custom_metadata=notes)
     except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
         _remove_unfinished(store.directory)
         last = next((int(path.name) for path in _newest_first(store.directory)), 0)

@@ -82,8 +82,8 @@ def train(
         OSError: `checkpoint_dir` is in use, or its disk is full.
         ValueError: it belongs to another run.
     """
-    steps = int(np.max(task.steps))
-    if np.min(task.steps) != steps or steps < 1 or checkpoint_every < 1:
+    steps, *others = np.unique(np.asarray(task.steps)).tolist()
+    if others or steps < 1 or checkpoint_every < 1:
         raise ValueError("steps and checkpoint_every must be at least 1, and all runs equally long")
     programs = _compile(devices.mesh(), is_stacked=jax.random.key_data(key).ndim > 1)
     state, history = programs.init(task, params, memory), History()

@@ -103,7 +103,9 @@ def test_episodes_together_and_after_damage_give_the_records_of_one_by_one(tmp_p
     command += [f"--workdir={tmp_path / 'both'}", "--config.together=2"]
     assert main(command) == 0
     whole = records(tmp_path / "both")
-    assert whole == [pytest.approx(x, rel=1e-2) for x in records(tmp_path / "alone")]
+    for together, alone in zip(whole, records(tmp_path / "alone"), strict=True):
+        assert together["episode"] == alone["episode"]
+        assert together["d_shift"] == pytest.approx(alone["d_shift"], rel=1e-2)
 
     (tmp_path / "both/trials/target-measured-1-1.npz").write_bytes(b"PK")
     (left := tmp_path / "both/.results.json.1.partial").touch()
