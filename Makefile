@@ -5,7 +5,9 @@ BIN := .venv/bin
 TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0 \
 	OPENBLAS_NUM_THREADS=1
 
-.PHONY: run test
+BENCHMARKS := training sweeps interruption scaling anm matching sampling simulator commands
+
+.PHONY: run test bench
 
 run: .venv/.run-ready
 	$(BIN)/python -m experiments.run --config=tour/simulated --workdir="$(WORKDIR)"
@@ -17,12 +19,23 @@ test: .venv/.test-ready
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
 	JAX_COMPILATION_CACHE_DIR="$$cache" $(TEST_ENV) $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
+bench: .venv/.bench-ready
+	mkdir -p runs/bench
+	for name in $(BENCHMARKS); do \
+		$(BIN)/python -m benchmarks.$$name --json runs/bench/$$name.json || exit 1; \
+	done
+	$(BIN)/python -m benchmarks.table runs/bench
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.run-ready: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e .
 	touch $@
+
+.venv/.bench-ready: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints.txt -e ".[bench]"
+	touch $@ .venv/.run-ready
 
 .venv/.test-ready: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e ".[dev]"

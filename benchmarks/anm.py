@@ -1,6 +1,6 @@
 """Time both solvers of atomic-norm minimisation beside SCS, on the same problems.
 
-python -m benchmarks.anm --json anm.json    (needs CVXPY, from the extra `dev` or `peers`)
+python -m benchmarks.anm --json anm.json    (needs CVXPY, from the extra `bench`)
 """
 
 from collections.abc import Callable, Mapping

@@ -32,6 +32,7 @@ def cost(*words: object) -> dict[str, float]:
 
 def measure() -> dict[str, Any]:
     """Fit and predict on CSV files of random profiles of 128 cells."""
+    os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "0"  # every command as it is the first time
     found: dict[str, Any] = {"help_s": np.median([cost("--help")["seconds"] for _ in range(5)])}
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,10 +1,8 @@
-"""Time the scoring of 724 templates beside the same score in vectorised NumPy, and of 100,000.
+"""Time the scoring of 724 templates beside the same score in vectorised NumPy.
 
 python -m benchmarks.matching --json matching.json
 """
 
-import resource
-import sys
 from typing import Any
 
 import jax
@@ -97,20 +95,6 @@ def _beside_numpy(library: matching.Library, bursts: np.ndarray) -> dict[str, An
     }
 
 
-def _growth(library: matching.Library, query: matching.Signature) -> dict[str, Any]:
-    """The library repeated to larger sizes. The time does not depend on the templates' values."""
-
-    def at(count: int) -> float:
-        rows = np.arange(count) % len(library.labels)
-        templates = jax.tree.map(lambda x: x[rows], library.templates)
-        return timing.median(matching.scores, query, templates, library.errors, rounds=9)
-
-    times = {count: at(count) for count in (1_000, 10_000, 100_000)}
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return {"seconds_by_templates": times, "process_peak_gb": peak / 1e9}
-
-
 def measure() -> dict[str, Any]:
     """Simulated vehicles at 20 dB: 181 aspects of four types, and queries between those aspects."""
     aspects_deg = np.arange(181.0)
@@ -126,7 +110,6 @@ def measure() -> dict[str, Any]:
     return {
         **_beside_numpy(pooled, chosen),
         "whole_match_seconds": whole_s / len(chosen),
-        **_growth(pooled, matching.signature(chosen[0])),
         "eight_separate_vectors": _beside_numpy(library("separate"), chosen[::8]),
     }
 

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import platform
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -29,11 +31,18 @@ def median(function: Callable[..., Any], *args: Any, rounds: int = 5) -> float:
     return race({"": lambda: function(*args)}, rounds)[""]
 
 
+def _machine() -> str:
+    kind, count = jax.devices()[0].device_kind, jax.device_count()
+    cores = f"{os.cpu_count()} {platform.machine()} cores"
+    where = cores if jax.default_backend() == "cpu" else f"{count} {kind} and {cores}"
+    return f"{where}, Python {platform.python_version()} and jax {jax.__version__}"
+
+
 def main(description: str | None, measure: Callable[[], dict[str, Any]]) -> None:
     """Print the figures of `measure`, and write them to the file that `--json` names."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     path = parser.parse_args().json
-    print(text := json.dumps(measure(), indent=1))
+    print(text := json.dumps(measure() | {"machine": _machine()}, indent=1))
     if path is not None:
         path.write_text(text, "utf-8")

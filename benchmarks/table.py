@@ -1,0 +1,174 @@
+"""Write the table of docs/performance.md from the benchmarks' JSON files, as `make bench` does.
+
+python -m benchmarks.table FOLDER
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+BEGIN, END = "<!-- make bench writes from here -->", "<!-- to here -->"
+
+
+class Row(NamedTuple):
+    """One line of the table."""
+
+    job: str
+    ours: str
+    beside: str = ""
+    ratio: float | None = None
+
+
+def _number(x: float) -> str:
+    return f"{float(f'{x:.3g}'):,g}"
+
+
+def _time(seconds: float) -> str:
+    return f"{_number(seconds)} s" if seconds >= 1 else f"{_number(1e3 * seconds)} ms"
+
+
+def _training(found: Any) -> Iterator[Row]:
+    jobs = {
+        "crofnet_step": "CROF-Net's step, 32 by 128 cells",
+        "crofnet_latency": "CROF-Net's label of one profile",
+        "unet_step": "The U-Net's step, 128 by 200 cells",
+    }
+    for name, job in jobs.items():
+        own, times = found[name], found[name]["seconds"]
+        share = f"{100 * own['share_of_product_rate']:.0f} % of {own['product_gflop_per_s']:.0f}"
+        peers = [f"{way[6:]} {_time(x)}" for way, x in times.items() if way.startswith("torch_")]
+        ours = f"{_time(times['hrrpjax'])}, at {share} GFLOP/s"
+        yield Row(job, ours, f"PyTorch {', '.join(peers)}", found["ratios"][name])
+        if plain := times.get("hrrpjax_weights_as_arguments"):
+            ratio = found["ratios"][name] * times["hrrpjax"] / plain
+            yield Row("The same by a plain call of `predict`", _time(plain), "The same", ratio)
+
+
+def _sweeps(found: Any) -> Iterator[Row]:
+    one, ten, times = found["one_episode"], found["ten_episodes"], found["ten_trainings_seconds"]
+    yield Row(
+        "Compilations of ten episodes", str(ten["compilations"]), f"One: {one['compilations']}"
+    )
+    cached, empty = _time(found["cached_seconds"]), f"With an empty cache {_time(one['seconds'])}"
+    yield Row("A smoke run, the second time", cached, empty, found["ratios"]["cache"])
+    together, in_turn = _time(times["together"]), f"In turn {_time(times['in_turn'])}"
+    yield Row("Ten short trainings under `vmap`", together, in_turn, found["ratios"]["together"])
+
+
+def _interruption(found: Any) -> Iterator[Row]:
+    when = f"{found['before_the_results']} kills came before the results, {found['inside_a_checkpoint']} inside a checkpoint"
+    yield Row(
+        "Killed runs that continue to the same records",
+        f"{found['equal_records']} of {found['kills']}",
+        when,
+    )
+
+
+def _scaling(found: Any) -> Iterator[Row]:
+    def cost(one: Any) -> str:
+        return f"{_time(one['seconds'])}, {one['peak_mb'] / 1e3:.2f} GB"
+
+    for name, (few, many) in found["costs"].items():
+        beside = f"Of {few['count']:,}: {cost(few)}"
+        yield Row(f"`{name}` of {many['count']:,}", cost(many), beside, found["ratios"][name])
+
+
+def _anm(found: Any) -> Iterator[Row]:
+    def cost(one: Any) -> str:
+        return f"{_time(one['seconds_per_problem'])}, {100 * one['solved']:.0f} % solved"
+
+    for snr_db in (20, 40):
+        own = found[f"at_{snr_db}_db"]
+        for name in ("anm", "anm_admm"):
+            ours = f"{cost(own[name])} in {own[name]['mean_iterations']:.1f} steps"
+            peer = f"SCS {_time(own['scs']['seconds_per_problem'])}"
+            yield Row(f"`{name}`, a problem at {snr_db} dB", ours, peer, own[name]["ratio"])
+    for level, one in found["vehicles_by_snr_db"].items():
+        yield Row(f"`anm`, a vehicle at {level} dB", f"{cost(one)}, {one['mean_atoms']:.0f} atoms")
+    short, long = (found["by_samples"][samples] for samples in ("64", "1024"))
+    yield Row("`anm`, a problem of 1,024 samples", cost(long), f"Of 64: {cost(short)}")
+
+
+def _matching(found: Any) -> Iterator[Row]:
+    times = found["seconds_per_query"]
+    for job, ours, beside, peer in (
+        ("A query's scores, 32 to a call", "hrrpjax", "NumPy", "numpy"),
+        ("The same", "hrrpjax", "NumPy with the templates last", "numpy_templates_last"),
+        ("The same, one to a call", "hrrpjax_one_by_one", "NumPy", "numpy"),
+    ):
+        beside += f" {_time(times[peer])}"
+        yield Row(job, _time(times[ours]), beside, times[peer] / times[ours])
+    yield Row("A whole `match`, with its signature", _time(found["whole_match_seconds"]))
+
+
+def _sampling(found: Any) -> Iterator[Row]:
+    times, quality = found["seconds_per_profile"], found["default_over_ancestral"]
+    beside = f"800 ancestral steps {_time(times['ancestral'])}"
+    yield Row(
+        "A profile by the default sampler",
+        _time(times["default"]),
+        beside,
+        found["ratios"]["ancestral"],
+    )
+    changes = ", ".join(f"{name} {100 * (x - 1):+.1f} %" for name, x in quality.items())
+    yield Row("Its scores", changes, "Those of 800 steps")
+
+
+def _simulator(found: Any) -> Iterator[Row]:
+    times = found["seconds_per_pulse"]
+    beside = (
+        f"NumPy in 64 bits {_time(times['numpy'])}, which differs by {found['relative_error']:.0e}"
+    )
+    yield Row("A pulse of a T72", _time(times["hrrpjax"]), beside, found["ratios"]["numpy"])
+
+
+def _commands(found: Any) -> Iterator[Row]:
+    def cost(name: str) -> str:
+        return f"{_time(found[name]['seconds'])}, {found[name]['peak_mb'] / 1e3:.2f} GB"
+
+    yield Row("`hrrpjax --help`", _time(found["help_s"]))
+    for name in ("fit", "predict"):
+        ratio = 10 * found[f"{name}_3000"]["seconds"] / found[f"{name}_30000"]["seconds"]
+        beside = f"Of 3,000: {cost(f'{name}_3000')}"
+        yield Row(f"`hrrpjax {name}` of 30,000", cost(f"{name}_30000"), beside, ratio)
+    ratio = found["ratios"]["loadtxt"]
+    beside = f"NumPy's `loadtxt` {_time(ratio * found['load_s'])}"
+    yield Row("`load` of those rows", _time(found["load_s"]), beside, ratio)
+
+
+ROWS = {
+    rows.__name__[1:]: rows
+    for rows in (
+        _training,
+        _sweeps,
+        _interruption,
+        _scaling,
+        _anm,
+        _matching,
+        _sampling,
+        _simulator,
+        _commands,
+    )
+}
+
+
+def table(folder: Path) -> str:
+    """The machines that the figures are from, and the table, in Markdown."""
+    found = {name: json.loads((folder / f"{name}.json").read_text("utf-8")) for name in ROWS}
+    machines = " and ".join(dict.fromkeys(figures["machine"] for figures in found.values()))
+    lines = [f"On {machines}, with PyTorch {found['training']['torch']}.", ""]
+    lines += ["| Benchmark | Job | Ours | Beside | Ratio |", "|---|---|---|---|---|"]
+    for name, rows in ROWS.items():
+        for number, row in enumerate(rows(found[name])):
+            ratio = "" if row.ratio is None else _number(row.ratio)
+            lines.append(f"| {' | '.join([f'`{name}`' * (number == 0), *row[:3], ratio])} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    page = PAGE.read_text("utf-8")
+    before, after = page[: page.index(BEGIN)], page[page.index(END) :]
+    PAGE.write_text(f"{before}{BEGIN}\n\n{table(Path(sys.argv[1]))}\n\n{after}", "utf-8")
