@@ -59,7 +59,8 @@ def _sweeps(found: Any) -> Iterator[Row]:
 
 
 def _interruption(found: Any) -> Iterator[Row]:
-    when = f"{found['before_the_results']} kills came before the results, {found['inside_a_checkpoint']} inside a checkpoint"
+    when = f"{found['before_the_results']} kills came before the results"
+    when += f", {found['inside_a_checkpoint']} inside a checkpoint"
     yield Row(
         "Killed runs that continue to the same records",
         f"{found['equal_records']} of {found['kills']}",

@@ -12,7 +12,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_examples_run(page, monkeypatch):
+def test_links_lead_somewhere_and_examples_run(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     text = page.read_text("utf-8")
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
