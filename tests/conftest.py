@@ -1,6 +1,8 @@
+import gc
 import os
 from pathlib import Path
 
+import jax
 import pytest
 from hypothesis import settings
 
@@ -13,6 +15,16 @@ def own_cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def bounded_programs():
+    """Each compiled program takes memory maps, and past Linux's 65,530 of them XLA aborts."""
+    yield
+    maps = Path("/proc/self/maps")
+    if maps.exists() and maps.read_bytes().count(b"\n") > 30_000:
+        jax.clear_caches()
+        gc.collect()
 
 
 @pytest.fixture

@@ -46,10 +46,11 @@ class InstanceNorm(nn.Module):
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        """Keep the shape and the dtype. The statistics are always in 32 bits."""
+        """Keep the shape and the dtype. The statistics are in 32 bits at least."""
         scale = self.param("scale", nn.initializers.ones, x.shape[-1:])
         offset = self.param("offset", nn.initializers.zeros, x.shape[-1:])
-        return _normalise(*(a.astype(jnp.float32) for a in (x, scale, offset))).astype(x.dtype)
+        wide = jnp.promote_types(x.dtype, jnp.float32)
+        return _normalise(*(a.astype(wide) for a in (x, scale, offset))).astype(x.dtype)
 
 
 @jax.custom_vjp

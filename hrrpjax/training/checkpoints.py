@@ -15,7 +15,7 @@ import jax
 import numpy as np
 import orbax.checkpoint.experimental.v1 as ocp
 
-from hrrpjax.data import locking, row_blocks
+from hrrpjax.data import row_blocks
 
 FORMAT_VERSION = 1
 
@@ -48,14 +48,6 @@ def fingerprint(tree: PyTree) -> str:
     return digest.hexdigest()
 
 
-@contextlib.contextmanager
-def using(store: Store) -> Iterator[None]:
-    """Hold the folder against other runs, and clear away a write that was cut off."""
-    with locking(store.directory):
-        _remove_unfinished(store.directory)
-        yield
-
-
 def save(store: Store, step: int, state: PyTree, history: History) -> None:
     """Write a checkpoint of host arrays, and remove the oldest once this one is whole."""
     content = {"state": state, "history": history}
@@ -81,7 +73,8 @@ def save(store: Store, step: int, state: PyTree, history: History) -> None:
 def restore(store: Store, like: PyTree) -> tuple[PyTree, History] | None:
     """The latest sound state, in the structure of `like`, and its history, or `None`.
 
-    Damaged checkpoints after it are renamed `STEP.damaged`, with a warning.
+    Damaged checkpoints after it are renamed `STEP.damaged`, with a warning, and writes that were
+    cut off are removed. Hold the folder with `locking` first.
     """
     damaged, found = [], None
     for path in _newest_first(store.directory):
@@ -95,6 +88,7 @@ def restore(store: Store, like: PyTree) -> tuple[PyTree, History] | None:
             break
         except _DamageError:
             damaged.append(path)
+    _remove_unfinished(store.directory)
     step = 0 if found is None else len(found[1]["loss"])
     for path in damaged:
         warnings.warn(

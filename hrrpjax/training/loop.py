@@ -13,6 +13,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from hrrpjax import devices
+from hrrpjax.data import locking
 from hrrpjax.training import checkpoints
 from hrrpjax.training.checkpoints import History, PyTree, Store
 from hrrpjax.training.steps import Task, TrainState, init_state, train_step
@@ -94,7 +95,7 @@ def train(
                 identity = (task, str(jax.tree.structure(task)), batches, params, memory)
             owner = checkpoints.fingerprint((jax.random.key_data(key), identity))
             store = Store(Path(checkpoint_dir), owner)
-            stack.enter_context(devices.holding(checkpoints.using(store)))
+            stack.enter_context(devices.holding(locking(store.directory)))
             found = devices.on_first(checkpoints.restore, store, jax.device_get(state))
             state, history = found or (state, history)
         done, parts = len(history.get("loss", ())), [history] if history else []

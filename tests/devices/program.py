@@ -39,10 +39,11 @@ def generate(rng):
 
 
 def match(rng):
-    spectra = np.exp(2j * np.pi * rng.random((7, 3, 1)) * np.arange(16)).sum(1)
+    spectra = np.exp(2j * np.pi * rng.random((7, 4, 1)) * np.arange(16)).sum(1)
     bursts = np.fft.ifft(spectra)[:, None] + rng.normal(0, 0.01, (7, 4, 16))
     extraction = matching.Extraction("omp", "pulse", capacity=4)
     library = matching.build_library(bursts, list("abcdefg"), np.zeros(7), extraction)
+    library = library._replace(errors=matching.Errors())  # seven strangers give no estimate
     found = matching.match_signatures(library, matching.signatures(bursts[::-1], extraction))
     held = library.shards or library.templates
     return {

@@ -36,8 +36,7 @@ def free_port():
 
 
 def test_one_device_four_devices_and_two_processes_agree(tmp_path):
-    finish(start(PROGRAM, tmp_path / "one"))
-    finish(start(PROGRAM, tmp_path / "four", devices=4))
+    finish(start(PROGRAM, tmp_path / "one"), start(PROGRAM, tmp_path / "four", devices=4))
     port = free_port()
     finish(*(start(PROGRAM, tmp_path / f"process{n}", port, n) for n in range(2)))
     one, *others = (
@@ -49,7 +48,7 @@ def test_one_device_four_devices_and_two_processes_agree(tmp_path):
     assert one["matched"].tolist() == [6, 5, 4, 3, 2, 1, 0]
     for found in others:
         for name, expected in one.items():
-            np.testing.assert_allclose(found[name], expected, rtol=1e-3, atol=1e-3, err_msg=name)
+            np.testing.assert_allclose(found[name], expected, rtol=1e-4, atol=1e-4, err_msg=name)
     assert [path.name for path in (tmp_path / "process1").iterdir()] == ["found.npz"]
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import hrrpjax
 from hrrpjax import ProfileSet, fewshot, training
+from hrrpjax.fewshot import domains
 from hrrpjax.signal import unit_length
 
 KEY = jax.random.key(0)
@@ -57,14 +58,12 @@ def test_both_domains_pretrain_then_finetune_with_early_layers_frozen(tmp_path):
         fewshot.fit(KEY, pairs_of_peaks(5, 1), simulated, recipe, checkpoint_dir=tmp_path)
 
 
-def test_bfloat16_learns_too_and_keeps_its_weights_in_32_bits():
-    plain, half = (
-        fewshot.fit(KEY, pairs_of_peaks(0, 1), recipe=dataclasses.replace(RECIPE, dtype=dtype))
-        for dtype in training.DTYPES
-    )
-    assert_learnt(half)
+def test_bfloat16_follows_the_losses_of_32_bits_and_keeps_its_weights_in_them():
+    recipes = (dataclasses.replace(RECIPE, min_steps=5, dtype=dtype) for dtype in training.DTYPES)
+    plain, half = (fewshot.fit(KEY, pairs_of_peaks(0, 1), recipe=recipe) for recipe in recipes)
     assert {leaf.dtype.name for leaf in jax.tree.leaves(half.model)} == {"float32"}
-    assert 0 < abs(half.history["train"]["loss"][0] / plain.history["train"]["loss"][0] - 1) < 0.1
+    losses = [fitted.history["train"]["loss"] for fitted in (half, plain)]
+    assert 0 < np.abs(np.subtract(*losses)).max() < 0.1 * losses[1].max()
 
 
 def test_runs_that_train_together_equal_those_that_train_alone():
@@ -83,10 +82,12 @@ def test_runs_that_train_together_equal_those_that_train_alone():
         fewshot.fit_together([run(0), run(0, per_class=2)])
 
 
-def test_a_large_set_sorted_by_class_leaves_no_class_out_of_the_bank():
-    rows = pairs_of_peaks(0, 5000).take(np.arange(10_010))  # the last class has ten
-    fitted = fewshot.fit(KEY, rows, recipe=dataclasses.replace(RECIPE, min_steps=1))
-    assert np.bincount(fitted.bank.labels)[:3].tolist() == [2043, 2043, 10]
+def test_the_reference_rows_of_a_large_set_sorted_by_class_leave_no_class_out():
+    labels = np.repeat([0, 1, 2], [5000, 5000, 10])
+    mixed = domains.evenly_mixed(fewshot.Domain(np.arange(len(labels))[:, None], labels))
+    assert np.bincount(domains.reference_rows(mixed).labels).tolist() == [2043, 2043, 10]
+    assert len(np.unique(mixed.profiles)) == len(labels)
+    np.testing.assert_array_equal(labels[mixed.profiles[:, 0]], mixed.labels)
 
 
 @pytest.mark.parametrize(("with_shots", "with_simulated"), [(1, 1), (1, 0), (0, 1)])
