@@ -87,18 +87,11 @@ def fit_together(
     They may differ in keys, rows, rates and loss weights, but not in any size or count of steps.
     A checkpoint of several has the runs as the first axis of every array.
     """
-    keys, models, stages = zip(*map(_prepare, runs), strict=True)
+    prepared = [_prepare(run) for run in runs]
+    if len({str(jax.tree.map(np.shape, one)) for one in prepared}) != 1:
+        raise ValueError("give one or more runs, with networks and data of the same sizes")
+    keys, models, stages = zip(*prepared, strict=True)
     identity = [(repr(run.recipe), [x and vars(x) for x in run[1:3]]) for run in runs]
-    if (
-        len(
-            {
-                (tuple(own), str(_shapes((model, own))))
-                for model, own in zip(models, stages, strict=True)
-            }
-        )
-        > 1
-    ):
-        raise ValueError("runs that train together must have networks and data of the same sizes")
     histories: list[dict[str, History]] = [{} for _ in runs]
     done = 0
     for index, name in enumerate(stages[0]):
@@ -132,9 +125,6 @@ def _prepare(run: Run) -> tuple[jax.Array, Model, dict[str, tuple[Stage, Batches
 
 def _bank(model: Model, batches: Batches) -> Bank:
     return init_bank(model, batches.measured and reference_rows(batches.measured))
-
-
-_shapes = functools.partial(jax.tree.map, np.shape)
 
 
 @jax.jit
