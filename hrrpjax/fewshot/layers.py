@@ -1,7 +1,7 @@
 """The layers that CROF-Net's backbone is made of, on feature maps `(cells, batch, channels)`.
 
 With the cells first, a convolution's taps are contiguous, and a mean over cells is a sum of whole
-planes. A CPU is several times faster at both than with the batch first.
+planes. A CPU is faster at both than with the batch first.
 """
 
 import flax.linen as nn
@@ -65,7 +65,7 @@ def _forward(x: jax.Array, scale: jax.Array, offset: jax.Array) -> tuple[jax.Arr
 
 
 def _backward(kept: tuple, given: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Two means over cells serve all three gradients, where autodiff would take five."""
+    """Two means over cells serve all three gradients."""
     centred, gain, scale = kept
     level, slope = mean_over_cells(given), mean_over_cells(given * centred) * gain
     of_x = (given - level - centred * (gain * slope)) * (gain * scale)
