@@ -17,8 +17,8 @@ _PIPELINES: dict[str, dict[str, Any]] = {
     "crofnet": {"study": "shots", "alignment": "none"},
     "comparison": {"task": "crofnet", "alignment": "cell", "realigns": True},
 }
-_METHODS = {"steps": 0, "svm_gamma": 20.0}
-_LATER_METHOD = "cnn-plain"
+_METHODS = {"steps": 0, "svm_gamma": 20.0, "hidden_aspect": False}
+_LATER_METHOD, _LATER_STOP = "cnn-plain", "tracks"
 
 
 def upgrade(stored: dict[str, Any]) -> dict[str, Any]:
@@ -32,6 +32,8 @@ def upgrade(stored: dict[str, Any]) -> dict[str, Any]:
 def as_begun(config: ConfigDict, workdir: Path) -> ConfigDict:
     """`config`, with the pipeline of the run in `workdir` if that is of format 1."""
     stored = devices.on_first(_format_1_config, workdir / "config.json")
+    if stored.get("task") == "tour" and _LATER_STOP in config:
+        del config[_LATER_STOP]
     old, asked = dict(flatten(stored)), dict(flatten(config.to_dict()))
     kept = {
         key: value

@@ -18,8 +18,9 @@ from ml_collections import ConfigDict
 
 from experiments import workdir as folder
 from experiments.configuration import check_choices
-from experiments.report import Report, Section, budget_note, settings_section, write_report
+from experiments.report import Report, budget_note, settings_section, write_report
 from hrrpjax.cli.terminal import progress_bar
+from hrrpjax.plots.page import Section
 
 TASKS = ("crofnet", "ssm", "generation")
 

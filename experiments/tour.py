@@ -6,13 +6,18 @@ from ml_collections import ConfigDict
 
 from experiments import studies
 from experiments import workdir as folder
-from experiments.report import Report, Section, budget_note, write_report
+from experiments.report import Report, budget_note, write_report
+from hrrpjax.plots.page import Section
 
 # For each stop, what it shows and how the titles of its chosen sections begin.
 STOPS = {
     "crofnet": (
         "CROF-Net recognises vehicles from a few profiles, helped by simulated ones.",
         ("Scores", "Gain or loss", "Confusion"),
+    ),
+    "tracks": (
+        "Our kernel recogniser follows a target over several looks, and uses the tracker's aspect.",
+        ("Accuracy on", "Accuracy against"),
     ),
     "extraction": (
         "SSM-ANM first finds a target's scatterers, off the grid.",
@@ -33,9 +38,10 @@ def run(config: ConfigDict, workdir: Path) -> Report:
     """Run each stop in a folder of its own, which also keeps its whole report."""
     records, sections = [], []
     with folder.claim(workdir, config.to_dict()):
-        for number, (name, (about, chosen)) in enumerate(STOPS.items(), 1):
+        stops = {name: stop for name, stop in STOPS.items() if name in config}
+        for number, (name, (about, chosen)) in enumerate(stops.items(), 1):
             stop = config[name]
-            print(f"{number} of {len(STOPS)}: {stop.title}", flush=True)
+            print(f"{number} of {len(stops)}: {stop.title}", flush=True)
             found = studies.run_study(stop, workdir / name)
             records += [{"stop": name, **record} for record in found.records]
             text = f"{about} {found.lead} All of it is in {name}/report.html, beside this page."

@@ -14,11 +14,11 @@ from experiments.crofnet import methods as known
 from experiments.crofnet import paper, tables
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import compare
-from experiments.report import Section
 from experiments.studies import Study
 from experiments.summary import Record
 from hrrpjax import baselines, fewshot, signal
 from hrrpjax.data import Classifier, Method, ProfileSet
+from hrrpjax.plots.page import Section
 
 _ADDS = {
     "base": "nothing: a 1D-CNN with batch norm and a linear head",

@@ -13,9 +13,9 @@ from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.tables import ACCURACY, heading
 from experiments.crofnet.trials import Trial, compare, each_method
 from experiments.datasets import ALL
-from experiments.report import Section, Table
 from experiments.studies import Study
 from experiments.summary import Record, estimate, group, paired_difference
+from hrrpjax.plots.page import Section, TextTable
 
 TRAININGS = ("simulated", "measured", "faulty", "sim+measured", "sim+faulty")
 
@@ -54,7 +54,7 @@ def sections(config: ConfigDict, records: list[Record]) -> Iterator[Section]:
             f"{DESCRIPTIONS[condition]} Faulty shots have the same done to them. Profiles are "
             f"aligned {'after' if config.realigns else 'before'} that. {ACCURACY} "
             f"D_shift is between the test rows and the shots, if there are any. {quoted.note}",
-            Table(
+            TextTable(
                 [*header, "Paper's accuracy (%)", "Paper's D_shift", "Paper's S_intra"],
                 [[*map(str, x), *_figures(cells[x]), *quoted.cells(x)] for x in settings],
             ),
@@ -76,7 +76,7 @@ def sections(config: ConfigDict, records: list[Record]) -> Iterator[Section]:
             yield Section(
                 f"Differences: {view} view, {condition}",
                 "In points of accuracy, paired by episode.",
-                Table(["Trainings", "Shots", "Difference", "Paper's difference"], rows),
+                TextTable(["Trainings", "Shots", "Difference", "Paper's difference"], rows),
             )
 
 

@@ -11,9 +11,9 @@ from experiments.crofnet import methods as known
 from experiments.crofnet import paper, tables
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import compare
-from experiments.report import Section
 from experiments.studies import Study
 from experiments.summary import Record
+from hrrpjax.plots.page import Section
 
 _FIELDS = ("orthogonal_weight", "consistency_weight", "prototype_weight")
 

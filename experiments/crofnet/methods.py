@@ -35,7 +35,11 @@ def find(config: ConfigDict, name: str) -> Method:
             raise UsageError(f"{name} needs aeon and torch: install the extra peers")
         return baselines.multirocket_hydra
     if name == "kernel":  # with its probabilities, which cost it no further fit
-        return functools.partial(recognition.fit, subcell=config.alignment == "subcell")
+        return functools.partial(
+            recognition.fit,
+            subcell=config.alignment == "subcell",
+            hidden_aspect=config.hidden_aspect,
+        )
     method: Callable[..., Classifier] = recognition.find_method(name)
     recipe = read_recipe(config)
     recipe = dataclasses.replace(recipe, min_steps=max(recipe.min_steps, config.steps))

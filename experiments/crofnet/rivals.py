@@ -9,9 +9,9 @@ from experiments.configuration import UsageError
 from experiments.crofnet import methods as known
 from experiments.crofnet import paper, tables
 from experiments.crofnet.trials import compare, each_method
-from experiments.report import Section, Table
 from experiments.studies import Study
 from experiments.summary import Record, group, paired_difference
+from hrrpjax.plots.page import Section, TextTable
 
 _ON_BOTH = ["Paper's on SAMPLE, 1 / 5 / 10 shots", "Paper's on MTDSP"]
 
@@ -26,8 +26,7 @@ def study(config: ConfigDict, workdir: Path) -> Study:
         trial._replace(is_open_set=True)
         for trial in closed
         if (trial.training, trial.shots) == (closed[0].training, closed[-1].shots)
-        # The peer gives no scores by which an unknown class could be told.
-        if trial.episode < config.open_set_episodes and trial.method != known.PEER
+        if trial.episode < config.open_set_episodes
     ]
     return compare(config, workdir, chosen, sections, closed + opened)
 
@@ -56,7 +55,7 @@ def sections(config: ConfigDict, records: list[Record]) -> Iterator[Section]:
         "Quoted from the paper",
         f"Accuracy in percent and costs, from its {paper.RIVALS.source}. It names five of these "
         "methods and describes none, so we have not built them. Its times are on a GPU.",
-        Table(
+        TextTable(
             ["Method", *_ON_BOTH, "Parameters (M)", "FLOPs (M)", "Latency (ms)"],
             [
                 [str(x), *paper.RIVALS.triples(x), *paper.RIVAL_COSTS.cells(x)]
@@ -87,7 +86,7 @@ def _gain(records: list[Record]) -> Iterator[Section]:
     yield Section(
         "Gain or loss from simulated data",
         "Clean accuracy with simulated rows minus that without, in points, paired by episode.",
-        Table(
+        TextTable(
             ["Method", *(tables.heading(*shots) for shots in counts)],
             [[name, *(gain(name, *x) for x in counts)] for (name,) in group(records, "method")],
         ),
@@ -125,5 +124,5 @@ def _costs(records: list[Record]) -> Section:
         f"{records[0]['training']}. Parameters are all the numbers that a method keeps, stored "
         "profiles included. FLOPs are two for each multiply-add of its convolutions and matrix "
         "products. Latency is a median on this run's device, and means little if that was busy.",
-        Table(["Method", "Parameters (M)", "FLOPs (M)", "Latency (ms)"], [*map(row, records)]),
+        TextTable(["Method", "Parameters (M)", "FLOPs (M)", "Latency (ms)"], [*map(row, records)]),
     )

@@ -11,10 +11,10 @@ from experiments.crofnet.conditions import aligned
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import Trial, training_sets
 from experiments.datasets import ALL, Protocol
-from experiments.report import Section, Table
 from experiments.studies import Part
 from experiments.summary import Record, estimate, group, paired_difference
 from hrrpjax import fewshot, plots
+from hrrpjax.plots.page import Section, TextTable
 from hrrpjax.signal import aspect_distance_deg
 
 CURVES = ("loss", "accuracy", "target_cosine")
@@ -57,7 +57,7 @@ def sections(
         "Size",
         "In millions. Our FLOPs are two for each multiply-add of the convolutions and matrix "
         "products, attention included.",
-        Table(["", "Ours", "Paper's"], rows),
+        TextTable(["", "Ours", "Paper's"], rows),
     )
 
 
@@ -88,7 +88,7 @@ def _scores(view: str, records: list[Record], protocol: Protocol, config: Record
         text += " The row for all shots is the upper bound, from an 8:2 split."
     if protocol.is_measured and config["protocol"] != "files":
         text = f"{_VIEW_NOTES[view]} {text}"
-    return Section(f"Scores{_of_view(view, protocol)}", text, Table(header, rows))
+    return Section(f"Scores{_of_view(view, protocol)}", text, TextTable(header, rows))
 
 
 def _gain(records: list[Record], protocol: Protocol, config: Record) -> Iterator[Section]:
@@ -105,7 +105,7 @@ def _gain(records: list[Record], protocol: Protocol, config: Record) -> Iterator
             f"Accuracy of sim + {protocol.domain} minus that of {protocol.domain} alone, in "
             "points, with the standard error of the differences. Each pair has the same shots, "
             "test rows and initial weights.",
-            Table(["Shots", "Pairs", "Difference", "Paper's difference"], rows),
+            TextTable(["Shots", "Pairs", "Difference", "Paper's difference"], rows),
         )
 
 

@@ -13,10 +13,10 @@ from experiments.crofnet import methods as known
 from experiments.crofnet import tables
 from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.trials import compare
-from experiments.report import Section
 from experiments.studies import Study
 from experiments.summary import Record, estimate, group
 from hrrpjax import fewshot, plots
+from hrrpjax.plots.page import Section
 
 _SYMBOLS = {"sub_centers": "K", "margin": "m"}
 _PAPERS_BEST = {

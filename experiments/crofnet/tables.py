@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from experiments.crofnet.conditions import DESCRIPTIONS
 from experiments.datasets import ALL, Shots
-from experiments.report import Section, Table
 from experiments.summary import Record, estimate, group, paired_difference
+from hrrpjax.plots.page import Section, TextTable
 
 ACCURACY = "Accuracy in percent, as mean ± standard error over episodes."
 
@@ -17,7 +17,7 @@ def heading(shots: Shots) -> str:
 
 def by_shots(
     records: Sequence[Record], value: str = "accuracy", references: Mapping[str, str] | None = None
-) -> Table:
+) -> TextTable:
     """A row for each method. Brackets hold the difference from its reference, paired by episode."""
     scale, digits = (100, 1) if value == "accuracy" else (1, 3)
     cells, counts = group(records, "method", "shots"), [x for (x,) in group(records, "shots")]
@@ -31,7 +31,7 @@ def by_shots(
         return f"{text} ({gap.text(scale, digits, signed=True)})"
 
     rows = [[name, *(cell(name, x) for x in counts)] for (name,) in group(records, "method")]
-    return Table(["Method", *map(heading, counts)], rows)
+    return TextTable(["Method", *map(heading, counts)], rows)
 
 
 def accuracies(
@@ -53,5 +53,5 @@ def beside(
 ) -> Section:
     """`section` with a `note` and more columns, whose `cells` follow from a row's method."""
     names, rows = section.table or ((), ())
-    table = Table([*names, *header], [[*row, *cells(row[0])] for row in rows])
+    table = TextTable([*names, *header], [[*row, *cells(row[0])] for row in rows])
     return section._replace(text=f"{section.text} {note}", table=table)

@@ -16,11 +16,11 @@ from experiments.crofnet import conditions
 from experiments.crofnet.methods import PEER
 from experiments.crofnet.settings import width_note
 from experiments.datasets import ALL, Protocol, Shots, open_protocol
-from experiments.report import Section
 from experiments.studies import Part, Plan, Study
 from experiments.summary import Record
 from hrrpjax import ProfileSet, metrics, recognition
 from hrrpjax.data import Classifier, Method, Scored, in_chunks
+from hrrpjax.plots.page import Section
 from hrrpjax.signal import unit_length
 from hrrpjax.training import fingerprint
 

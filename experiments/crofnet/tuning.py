@@ -11,10 +11,10 @@ from experiments.configuration import UsageError, check_choices
 from experiments.crofnet import methods as known
 from experiments.crofnet import tables
 from experiments.crofnet.trials import Trial, compare, each_method
-from experiments.report import Section
 from experiments.studies import Study
 from experiments.summary import Record
 from hrrpjax.data import Method
+from hrrpjax.plots.page import Section
 from hrrpjax.signal import Augmentation
 
 _ARGUMENTS: dict[str, dict[str, tuple[float, ...]]] = {

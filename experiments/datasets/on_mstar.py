@@ -72,7 +72,11 @@ def full(config: ConfigDict, workdir: Path) -> Protocol:
     """All rows at 17° to train, and all at 15° to test."""
     if config.shots:
         raise UsageError("the full protocol trains on all rows: leave config.shots empty")
-    views = {view: (read_view(view, 17), read_view(view, 15)) for view in config.views}
+    needs_aspects = config.study == "tracks"
+    views = {
+        view: (read_view(view, 17, needs_aspects), read_view(view, 15, needs_aspects))
+        for view in config.views
+    }
     origin = "Measured MSTAR profiles at all aspects: trained at 17° depression, tested at 15°."
     return _on_mstar(config, workdir, origin, lambda view, *_: views[view], (0.0, 360.0))
 

@@ -47,7 +47,9 @@ def read_view(view: str, depression_deg: int, needs_aspects: bool = False) -> Pr
         data = load(
             path,
             view=view,
-            aspect_table=look_for(table) if path.is_dir() else None,
+            aspect_table=look_for(table)
+            if path.is_dir() or (needs_aspects and depression_deg == 15)
+            else None,
             progress=functools.partial(progress_bar, unit="chip"),
         )
     except ValueError as error:
@@ -57,7 +59,7 @@ def read_view(view: str, depression_deg: int, needs_aspects: bool = False) -> Pr
     except ValueError as error:
         raise UsageError(f"{path}: {error}. docs/experiments.md describes the files") from error
     if needs_aspects and data.aspect_deg is None:
-        remedy = f"raw chips, or a table {table}" if path.is_dir() else "an array aspect_deg"
+        remedy = f"{'raw chips' if path.is_dir() else 'an array aspect_deg'}, or a table {table}"
         raise UsageError(
             f"{path} gives no azimuths, which this experiment needs: supply {remedy} "
             "(see docs/experiments.md). crofnet/mstar_full runs without them"

@@ -10,9 +10,9 @@ from ml_collections import ConfigDict
 
 from experiments.configuration import check_choices
 from experiments.generation import models, settings, ships, tables
-from experiments.report import Section
 from experiments.studies import Findings, Part, Study
 from hrrpjax import ProfileSet, generative, metrics, plots
+from hrrpjax.plots.page import Section
 
 CONDITIONINGS = {
     "none": (),

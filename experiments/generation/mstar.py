@@ -13,10 +13,10 @@ from ml_collections import ConfigDict
 from experiments.configuration import UsageError
 from experiments.datasets.outside import read_view
 from experiments.generation import models, settings, tables
-from experiments.report import Section, Table
 from experiments.studies import Findings, Part, Study
 from hrrpjax import ProfileSet, generative, metrics, plots
 from hrrpjax.data import stratified_split
+from hrrpjax.plots.page import Section, TextTable
 from hrrpjax.signal import unit_length
 
 USED = ("aspect_deg", "class_name")
@@ -143,7 +143,9 @@ def _sections(config: ConfigDict, data: Data, found: Findings) -> Iterator[Secti
         tables.table(records, "model", "accuracy", "class_distance"),
     )
     rows = [[r["model"], *(f"{r[f'distance_{name}']:.1f}" for name in names)] for r in records]
-    yield Section("Fréchet distance by class", "Lower is better.", Table(["Model", *names], rows))
+    yield Section(
+        "Fréchet distance by class", "Lower is better.", TextTable(["Model", *names], rows)
+    )
     yield tables.networks(config, real, USED)
 
     shown = real.queries.take(np.linspace(0, len(real.rows) - 1, 4).astype(int))

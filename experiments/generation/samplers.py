@@ -11,10 +11,10 @@ from ml_collections import ConfigDict
 
 from experiments.generation import models, settings, ships, tables
 from experiments.generation.conditioning import CONDITIONINGS
-from experiments.report import Section
 from experiments.studies import Findings, Part, Study
 from experiments.summary import group
 from hrrpjax import generative, plots
+from hrrpjax.plots.page import Section
 
 USED = CONDITIONINGS["both"]
 

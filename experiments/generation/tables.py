@@ -7,9 +7,9 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from experiments.generation import settings
-from experiments.report import Section, Table
 from experiments.summary import Record
 from hrrpjax import generative, metrics
+from hrrpjax.plots.page import Section, TextTable
 
 PAPER_SCORES = ("psnr", "mse_f", "cos_f")
 CONTROLS_KEY = (
@@ -47,13 +47,13 @@ _COLUMNS = {
 _PAPER_PARAMETERS = {"ddpm": "730,000", "gan": "697,000"}
 
 
-def table(records: Iterable[Record], *fields: str) -> Table:
+def table(records: Iterable[Record], *fields: str) -> TextTable:
     """A row for each record. A field that it lacks is left empty."""
     rows = [
         ["" if record.get(key) is None else _COLUMNS[key][1].format(record[key]) for key in fields]
         for record in records
     ]
-    return Table([_COLUMNS[key][0] for key in fields], rows)
+    return TextTable([_COLUMNS[key][0] for key in fields], rows)
 
 
 def networks(config: ConfigDict, data: generative.Reference, used: Sequence[str]) -> Section:
@@ -79,5 +79,5 @@ def networks(config: ConfigDict, data: generative.Reference, used: Sequence[str]
         + f"They learnt from {len(data.training):,} rows in one run each, so no figure has an "
         "error over seeds. Unless a table says otherwise, the DDPM is sampled by "
         f"{sampler.method} in {sampler.steps} steps, with a guidance of {sampler.guidance:g}.",
-        Table(["Model", "Parameters", "The paper's", "Updates", "Peak rate"], rows),
+        TextTable(["Model", "Parameters", "The paper's", "Updates", "Peak rate"], rows),
     )

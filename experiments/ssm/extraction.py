@@ -10,10 +10,10 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from experiments.configuration import UsageError
-from experiments.report import Section, Table
 from experiments.ssm import settings, tables
 from experiments.studies import Findings, Part, Plan, Study
 from hrrpjax import matching, plots, sim, sparse
+from hrrpjax.plots.page import Section, TextTable
 from hrrpjax.signal import phasor
 
 ORIGIN = (
@@ -152,12 +152,12 @@ def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
     yield Section(
         "Its scatterers",
         "As Figure 7: ranges in metres, and the atoms over the first range vector's profile.",
-        Table(["", *"ABCDEF"], rows),
+        TextTable(["", *"ABCDEF"], rows),
         plots.scatterers(shown["vector"], band, stems, (RANGES_M, shown["intensities"]), _SHOWN_M),
     )
 
 
-def _table(records: list, key: str, form: str) -> Table:
+def _table(records: list, key: str, form: str) -> TextTable:
     return tables.by_method(
         records, "snr_db", "{:g} dB", lambda r: "" if r[key] is None else form.format(r[key])
     )

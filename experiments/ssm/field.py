@@ -8,11 +8,11 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.report import Section, Table
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
 from experiments.studies import Findings, Part, Plan, Study
 from hrrpjax import metrics, plots, sim
+from hrrpjax.plots.page import Section, TextTable
 
 ORIGIN = (
     "All data here is simulated, since the paper's field recordings are private. Each vehicle is "
@@ -89,7 +89,7 @@ def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
         "Accuracy",
         "The paper's figures are on its measured vehicles, so only the order can be compared. Its "
         f"Table 8 may be either method with a question mark. {tables.paper_order(found.records)}",
-        Table(["Method", "Ours (simulated)", "Paper's (measured)"], rows),
+        TextTable(["Method", "Ours (simulated)", "Paper's (measured)"], rows),
     )
     figure = plots.confusion_matrices(found.arrays, config.types)
     yield Section("Confusion matrices", "In percent, as the paper's Tables 6 to 9.", figure=figure)

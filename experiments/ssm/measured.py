@@ -11,11 +11,11 @@ from ml_collections import ConfigDict
 
 from experiments.configuration import UsageError, check_choices
 from experiments.datasets import outside
-from experiments.report import Section, Table
 from experiments.ssm import settings
 from experiments.studies import Findings, Part, Plan, Study
 from experiments.summary import estimate, group, paired_difference
 from hrrpjax import io, matching, plots, sparse
+from hrrpjax.plots.page import Section, TextTable
 from hrrpjax.signal import Band, Pulses, chip_to_pulses
 
 ORIGIN = (
@@ -140,7 +140,7 @@ def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
         ("Against ANM", excess, methods[1:], "In dB, paired by mask. Above 0, ANM is better."),
     ):
         rows = [[name, *(cell(name, source) for source in config.sources)] for name in names]
-        yield Section(title, text, Table(["Method", *config.sources], rows))
+        yield Section(title, text, TextTable(["Method", *config.sources], rows))
 
     for prefix in (name.removesuffix("|y") for name in found.arrays if name.endswith("|y")):
         y, (centre_hz, bandwidth_hz, _), stems = (

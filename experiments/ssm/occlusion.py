@@ -7,11 +7,11 @@ from pathlib import Path
 from ml_collections import ConfigDict
 
 from experiments.configuration import UsageError
-from experiments.report import Section
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
 from experiments.studies import Findings, Part, Plan, Study
 from hrrpjax import plots
+from hrrpjax.plots.page import Section
 
 ORIGIN = (
     f"{turntable.ORIGIN} Cover silences a share of the query's scattering centres, from a random "

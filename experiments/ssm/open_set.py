@@ -9,12 +9,12 @@ from ml_collections import ConfigDict
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from experiments.configuration import UsageError
-from experiments.report import Section, Table
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
 from experiments.studies import Findings, Part, Plan, Study
 from experiments.summary import group
 from hrrpjax import metrics, plots
+from hrrpjax.plots.page import Section, TextTable
 
 ORIGIN = (
     f"{turntable.ORIGIN} The paper leaves this problem open, and has no figures. {settings.KEY}"
@@ -80,7 +80,7 @@ def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
         "Rejection",
         f"Means over the types left out, at {config.snr_db:g} dB. Each threshold was set to reject "
         f"{config.false_rejection:.0%} of another draw of the known types, and saw no other.",
-        Table(["Method", *_COLUMNS.values()], rows),
+        TextTable(["Method", *_COLUMNS.values()], rows),
     )
     each = tables.by_method(found.records, "left_out", "{}", lambda r: f"{r['auroc']:.3f}")
     yield Section("AUROC by the type left out", "Chance is 0.5.", each)

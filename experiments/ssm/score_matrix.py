@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.report import Section, Table
 from experiments.ssm import settings, turntable
 from experiments.ssm.matchers import Described, score
 from experiments.studies import Findings, Part, Plan, Study
 from experiments.summary import group
+from hrrpjax.plots.page import Section, TextTable
 
 ORIGIN = f"{turntable.ORIGIN} {settings.KEY}"
 PAPER = {  # template's type by row, query's by column
@@ -75,4 +75,4 @@ def _matrix(title: str, types: tuple[str, ...], matrix: np.ndarray) -> Section:
     if (wrong := matrix[~np.eye(len(types), dtype=bool)]).size:
         text += f" Wrong types average {wrong.mean():.2f}, and lower is better."
     rows = [[name, *(f"{x:.2f}" for x in row)] for name, row in zip(types, matrix, strict=True)]
-    return Section(title, text, Table(["", *types], rows))
+    return Section(title, text, TextTable(["", *types], rows))

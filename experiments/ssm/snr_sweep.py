@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.report import Section, Table
 from experiments.ssm import settings, tables, turntable
 from experiments.ssm.matchers import Described, score
 from experiments.studies import Findings, Part, Plan, Study
 from experiments.summary import group
 from hrrpjax import plots
+from hrrpjax.plots.page import Section, TextTable
 
 ORIGIN = f"{turntable.ORIGIN} {settings.KEY}"
 PAPER_COST = {
@@ -74,5 +74,5 @@ def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
         "Time",
         "Milliseconds for one query, compilation apart, as a mean over the SNRs. The paper's "
         "Table 5 gives only orders of cost, for M cells, N pulses and K scatterers.",
-        Table(["Method", "CPI", "Extraction", "Matching", "Paper's order of cost"], rows),
+        TextTable(["Method", "CPI", "Extraction", "Matching", "Paper's order of cost"], rows),
     )

@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from experiments.report import Table
 from experiments.summary import Record, group
+from hrrpjax.plots.page import TextTable
 
 
 def by_method(
     records: Iterable[Record], column: str, heading: str, cell: Callable[[Record], str]
-) -> Table:
+) -> TextTable:
     """A column for each value of `column`, headed by the format string `heading`."""
     rows = group(records, "method")
     header = [heading.format(record[column]) for record in next(iter(rows.values()))]
-    return Table(["Method", *header], [[name, *map(cell, own)] for (name,), own in rows.items()])
+    return TextTable(
+        ["Method", *header], [[name, *map(cell, own)] for (name,), own in rows.items()]
+    )
 
 
 def lines(records: Iterable[Record], x: str, y: str) -> dict[str, tuple[list, list]]:

@@ -1,5 +1,7 @@
 """Recognisers with no network. They take simulated rows as if those were measured."""
 
+import types
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -131,11 +133,18 @@ def _nearest(
 def multirocket_hydra(
     key: jax.Array, measured: ProfileSet, simulated: ProfileSet | None = None
 ) -> Classifier:
-    """MultiRocket-Hydra from aeon, as it comes. It scores 1 for its choice, and else 0."""
+    """MultiRocket-Hydra from aeon, as it comes. Its scores are its ridge regression's."""
     from aeon.classification.convolution_based import MultiRocketHydraClassifier
 
     rows, labels = pool(measured, simulated)
     model = MultiRocketHydraClassifier(random_state=int(jax.random.randint(key, (), 0, 2**30)))
     model.fit(rows[:, None].astype(float), labels)
-    choices = np.eye(len(measured.labelled()[1]))
-    return lambda profiles: Scored(choices[model.predict(np.asarray(profiles, float)[:, None])])
+    # aeon gives only the winner, and tracks need the scores behind it.
+    ridge = model.classifier
+    model.classifier = types.SimpleNamespace(predict=ridge.decision_function)
+
+    def classify(profiles: np.ndarray) -> Scored:
+        scores = model.predict(np.asarray(profiles, float)[:, None])
+        return Scored(scores if scores.ndim == 2 else np.c_[-scores, scores])
+
+    return classify

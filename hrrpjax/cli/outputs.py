@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import json
 import os
 import re
 import zipfile
@@ -42,7 +43,7 @@ def check(path: Path | None, kind: Kind, args: argparse.Namespace) -> None:
         raise ValueError(f"{path}: its name must end in {' or '.join(kind.suffixes)}")
     if path.exists() and not path.is_file():
         raise ValueError(f"{path}: it is a folder or a device, and the output is a file")
-    for given in (getattr(args, name, None) for name in _INPUTS):
+    for given in (*(getattr(args, name, None) for name in _INPUTS), *getattr(args, "more", ())):
         if isinstance(given, Path) and given.exists():
             _check_apart(path, given)
     folder = next(parent for parent in path.resolve().parents if parent.exists())
@@ -112,8 +113,10 @@ def _is_export(path: Path) -> bool:
     return "format_version" in str(program.out_tree)
 
 
-def _table(name: str, header: str) -> Kind:
-    return Kind(f"a table of {name}", functools.partial(_has_header, f"{header}(,source)?(,row)?"))
+def _table(name: str, header: str, last: str = "") -> Kind:
+    return Kind(
+        f"a table of {name}", functools.partial(_has_header, f"{header}(,source)?(,row)?{last}")
+    )
 
 
 MODEL = Kind("a model", functools.partial(_has_array, "recogniser"))
@@ -122,6 +125,14 @@ GENERATOR = Kind("a generator", functools.partial(_has_array, "generator"))
 EXPORT = Kind("an export", _is_export)
 SAVED_SET = Kind("a saved set", _is_saved_set, io.SAVED_SUFFIXES)
 PLOT = Kind("a plot", _is_plot, (".png", ".pdf", ".svg"))
-LABELS = _table("predictions", "label,confidence(,is_known,nearest_label)?")
+REPORT = Kind("a report", lambda path: b'"generator" content="hrrpjax"' in path.read_bytes())
+SCORES = Kind(
+    "an evaluation", lambda path: {"hrrpjax", "evaluations"} <= json.loads(path.read_bytes()).keys()
+)
+LABELS = _table(
+    "predictions",
+    "(track,)?label,confidence(,is_known,nearest_label)?(,looks)?",
+    "(,familiarity)?(,estimated_aspect_deg)?",
+)
 MATCHES = _table("matches", "label,score(,aspect_deg)?(,is_known)?")
 SCATTERERS = _table("scatterers", "profile,range_(m|cells),magnitude,phase_deg")

@@ -74,8 +74,10 @@ def _add_recognition(command: Command) -> None:
         "train.csv --out model.hrrp",
         "shots/ --simulated simulated.npz --out model.hrrp",
         "chamber/ --variable S21 --method crofnet --out model.hrrp",
+        "monday.csv tuesday.csv --out model.hrrp",
+        "truck.mat --class-name truck --extend model.hrrp --out more.hrrp",
     )
-    _add_input(own, "TRAIN")
+    _add_training(own)
     _add_out(own, "MODEL", "the model's file")
     own.add_argument(
         "--method",
@@ -85,34 +87,61 @@ def _add_recognition(command: Command) -> None:
     )
     own.add_argument("--simulated", type=_path, metavar="FILE", help="profiles of the same classes")
     own.add_argument("--simulated-scale", metavar="SCALE", help="as --scale, for that file")
+    own.add_argument("--extend", type=_path, metavar="MODEL", help="add to this kernel model")
+    _add_tracks(own)
     _add_seed(own)
 
     own = command(
         "predict",
         "recognising.predict",
-        "Label profiles: a row for each, in order, with a confidence.",
+        "Label profiles or tracks: a row for each, in order, with a confidence.",
         "model.hrrp new.csv --out labels.csv",
+        "model.hrrp tracks.csv --per-track --aspect-error-deg 5 --out labels.csv",
         "model.hrrp other_radar.npy --range-spacing-m 0.15 --out labels.csv",
     )
     own.add_argument("model", type=_path, metavar="MODEL")
     _add_input(own, "FILE", view="the model's")
     _add_out(own, "CSV", "the labels")
     own.add_argument(
-        "--false-rejection",
-        type=_within(0.001, 0.999),
-        metavar="SHARE",
-        help="answer unknown for unfamiliar profiles, and so for about this share of known ones",
+        "--details", action="store_true", help="add each row's familiarity and estimated aspect"
     )
+    _add_labelling(own, None)
+    _add_priors(own)
 
+    report = "a report .html with a .json beside it, or only the confusion matrix as .png"
     own = command(
         "evaluate",
-        "recognising.evaluate",
-        "Score a recogniser on labelled profiles.",
-        "model.hrrp test.csv --out confusion.png",
+        "evaluating.evaluate",
+        "Score a recogniser on labelled profiles.\nClasses that it does not know are the open set.",
+        "model.hrrp test.csv --out report.html",
+        "model.hrrp test.npz --per-track --tracks 5",
     )
     own.add_argument("model", type=_path, metavar="MODEL")
     _add_input(own, "FILE", view="the model's")
-    _add_out(own, "PLOT", "a plot of the confusion matrix", required=False)
+    _add_out(own, "REPORT", report, required=False)
+    _add_labelling(own, 0.05)
+    _add_priors(own)
+    _add_seed(own)
+
+    own = command(
+        "cross-validate",
+        "evaluating.cross_validate",
+        "Score methods on one labelled set, holding out whole tracks, files or sectors.",
+        "data.csv --method kernel svm --out report.html",
+        "monday.csv tuesday.csv friday.csv --by file",
+    )
+    _add_training(own)
+    _add_out(own, "REPORT", report, required=False)
+    own.add_argument("--method", nargs="+", default=["kernel"], metavar="NAME", help="as for fit")
+    own.add_argument(
+        "--by",
+        choices=("track", "file", "sector"),
+        default="track",
+        help="what is held out whole (default: tracks, bursts and near-copies)",
+    )
+    own.add_argument("--folds", type=_within(2, 100), default=5, metavar="N", help="(default: 5)")
+    _add_labelling(own, 0.05)
+    _add_seed(own)
 
     own = command(
         "export",
@@ -123,6 +152,53 @@ def _add_recognition(command: Command) -> None:
     )
     own.add_argument("model", type=_path, metavar="MODEL")
     _add_out(own, "FILE", "the program (default: MODEL.jax)", required=False)
+
+
+def _add_training(parser: argparse.ArgumentParser) -> None:
+    _add_input(parser, "TRAIN")
+    parser.add_argument("more", nargs="*", type=_path, metavar="MORE", help="further files")
+    parser.add_argument("--class-name", metavar="NAME", help="the class of all of the rows")
+
+
+def _add_tracks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--tracks",
+        type=lambda text: int(text) if text.isdecimal() else text.lower(),
+        metavar="burst|file|N",
+        help="what stands for a track, if no array or column is named track: N is a run of rows",
+    )
+
+
+def _add_labelling(parser: argparse.ArgumentParser, false_rejection: float | None) -> None:
+    parser.add_argument("--per-track", action="store_true", help="give one label for each track")
+    _add_tracks(parser)
+    parser.add_argument(
+        "--aspect-error-deg",
+        type=_within(0.0, 180.0),
+        metavar="DEG",
+        help="use the file's aspects, which are known to this standard deviation",
+    )
+    parser.add_argument(
+        "--false-rejection",
+        type=_within(0.001, 0.999),
+        default=false_rejection,
+        metavar="SHARE",
+        help="answer unknown for unfamiliar targets, and so for about this share of known ones",
+    )
+
+
+def _add_priors(parser: argparse.ArgumentParser) -> None:
+    def prior(text: str) -> tuple[str, float]:
+        name, _, share = text.rpartition("=")
+        return name, float(share)
+
+    parser.add_argument(
+        "--priors",
+        nargs="+",
+        type=prior,
+        metavar="CLASS=SHARE",
+        help="how often some classes occur. The others share the rest (default: all alike)",
+    )
 
 
 def _add_matching(command: Command) -> None:

@@ -1,24 +1,47 @@
-"""`fit`, `predict`, `evaluate` and `export`."""
+"""`fit`, `predict` and `export`."""
 
 import argparse
+import dataclasses
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
 
-from hrrpjax import io, metrics, recognition
+from hrrpjax import io, recognition
 from hrrpjax.cli import inputs, outputs
-from hrrpjax.cli.terminal import print_table, progress_bar, say
-from hrrpjax.data import ProfileSet, replacing
+from hrrpjax.cli.terminal import progress_bar, say
+from hrrpjax.data import ProfileSet, replacing, with_tracks
 
 
 def fit(args: argparse.Namespace) -> None:
     """Train a recogniser, and save it with how its file was read."""
     outputs.check(args.out, outputs.MODEL, args)
+    recogniser = _fit(args) if args.extend is None else _extend(args)
+    if not len(recogniser.known_scores):
+        say("too few independent rows to calibrate: the confidence is a rule of thumb")
+    recognition.save_recogniser(args.out, recogniser)
+    say(f"wrote {args.out}")
+
+
+def _extend(args: argparse.Namespace) -> recognition.Recogniser:
+    if args.method.lower() != "kernel" or args.simulated:
+        raise ValueError("`extend` keeps the model's method and its simulated rows")
+    old = recognition.load_recogniser(args.extend)
+    data = read_training(args, old)
+    if old.has_aspects and data.aspect_deg is None:
+        say("the new rows have no aspects, so the extended model cannot use any")
+    say(f"fitting and calibrating {args.extend} with the new rows")
+    with inputs.about(args.file), progress_bar(desc="comparing", unit=" profiles") as bar:
+        new = recognition.extend(jax.random.key(args.seed), old, data, progress=bar.update)
+    say(f"new classes: {', '.join(new.class_names[len(old.class_names) :]) or 'none'}")
+    return new
+
+
+def _fit(args: argparse.Namespace) -> recognition.Recogniser:
     method = recognition.find_method(args.method)
     options = io.Options(view=args.view or "target", scale=args.scale)
-    data, simulated = inputs.read_input(args), None
-    inputs.say_scale(args.file, data)
+    data, simulated = read_training(args), None
     if args.simulated:
         simulated = inputs.read(args.simulated, view=options.view, scale=args.simulated_scale)
         if options.scale in ("power", "db") and inputs.lacks_scale(simulated):
@@ -34,51 +57,78 @@ def fit(args: argparse.Namespace) -> None:
             jax.random.key(args.seed), data, simulated, method=method, progress=bar.update
         )
     reading = {"view": options.view, "scale": options.scale or "", "ending": _ending(args.file)}
-    recognition.save_recogniser(args.out, recogniser.replace(reading=tuple(reading.items())))
-    say(f"wrote {args.out}")
+    return recogniser.replace(reading=tuple(reading.items()))
+
+
+def read_training(
+    args: argparse.Namespace, old: recognition.Recogniser | None = None, names_files: bool = False
+) -> ProfileSet:
+    """All files as one set. If none of several has labels, each is a class, named by its stem."""
+    paths, sets = [args.file, *args.more], []
+    for path in paths:
+        own = argparse.Namespace(**vars(args) | {"file": path})
+        sets.append(inputs.read_input(own) if old is None else _read_for(old, own))
+        if old is None:
+            inputs.say_scale(path, sets[-1])
+    are_classes = len(sets) > 1 and all(data.labels is None for data in sets)
+    if are_classes and args.class_name is None:
+        say("no file has labels, so each is a class, named by its stem")
+    for index, (path, data) in enumerate(zip(paths, sets, strict=True)):
+        if name := args.class_name or (are_classes and path.stem):
+            data = dataclasses.replace(data, labels=np.zeros(len(data), int), class_names=(name,))
+        if data.labels is None and (old is not None or len(sets) > 1):
+            raise ValueError(f"{path}: it has no labels: give `label_column` or `class_name`")
+        with inputs.about(path):
+            sets[index] = data if args.tracks is None else with_tracks(data, args.tracks)
+            if index:
+                inputs.say_spacing(path, data, f"{paths[0]}'s", sets[0].range_spacing_m)
+                window = recognition.Window(sets[0].profiles.shape[1], sets[0].range_spacing_m)
+                recognition.to_window(data, window)  # so that a refusal names this file
+    if len(sets) == 1:
+        return sets[0]
+    if len({data.aspect_deg is None for data in sets}) > 1:
+        say("some files have no aspects, so none are used")
+    sources = np.repeat([*map(str, paths)], [*map(len, sets)])
+    joined = recognition.join(sets)
+    return (
+        dataclasses.replace(joined, source=sources)
+        if names_files and joined.source is None
+        else joined
+    )
 
 
 def predict(args: argparse.Namespace) -> None:
-    """Write a label and a confidence for each profile."""
+    """Write a label and a confidence for each profile, or for each track."""
     outputs.check(args.out, outputs.LABELS, args)
-    recogniser, data = _open(args)
+    recogniser, data = open_both(args)
     with inputs.about(args.model):
         threshold = args.false_rejection and recogniser.threshold(args.false_rejection)
-    with inputs.about(args.file):
-        found = _predict(recogniser, data)
-    columns = {"label": found.names, "confidence": found.confidence.astype(float).round(4)}
+    with inputs.about(args.file), progress_bar(total=len(data), unit=" profiles") as bar:
+        priors = dict(args.priors or ())
+        found = recognition.predict(
+            recogniser, data, **asked(args), priors=priors, progress=bar.update
+        )
+    rows = data.take(found.rows)
+    columns = {"track": np.asarray(rows.track)} if args.per_track else {}
+    columns |= {"label": found.names, "confidence": found.confidence.astype(float).round(4)}
     if args.false_rejection:
         is_known = found.scores.max(1) >= threshold
         columns |= {"label": np.where(is_known, found.names, "unknown"), "is_known": is_known}
         columns["nearest_label"] = found.names
-    io.write_csv(args.out, columns | outputs.origins(data))
+    columns |= (
+        {"looks": found.looks.round().astype(int)} if args.per_track else outputs.origins(rows)
+    )
+    if args.details or args.per_track:
+        columns["familiarity"] = found.scores.max(1).astype(float).round(3)
+        if recogniser.has_aspects:
+            columns["estimated_aspect_deg"] = found.aspect_deg.astype(int)
+    io.write_csv(args.out, columns)
     say(f"wrote {args.out}")
 
 
-def evaluate(args: argparse.Namespace) -> None:
-    """Print the accuracy, in all and by class."""
-    outputs.check(args.out, outputs.PLOT, args)
-    recogniser, data = _open(args)
-    with inputs.about(args.file):
-        if data.domain is not None and len(set(data.domain)) > 1:
-            raise ValueError("it holds measured and simulated rows: choose with `domain`")
-        labels, names = data.with_classes(recogniser.class_names).labelled()
-        found = _predict(recogniser, data)
-    counts = np.asarray(metrics.confusion_matrix(labels, found.probabilities.argmax(1), len(names)))
-    seen = np.flatnonzero(counts.sum(1))
-    print_table(
-        {
-            "class": [names[label] for label in seen],
-            "profiles": counts.sum(1)[seen],
-            "right": [f"{counts[label, label] / counts[label].sum():.1%}" for label in seen],
-        }
-    )
-    say(f"accuracy: {np.trace(counts) / len(data):.1%}")
-    say(f"mean confidence: {found.confidence.mean():.1%}")
-    if args.out is not None:
-        from hrrpjax import plots  # Matplotlib takes a second to import.
-
-        outputs.write_plot(args.out, plots.confusion_matrices({args.file.name: counts}, names))
+def asked(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that `predict`, `evaluate` and `cross_validate` share."""
+    return {"per_track": args.per_track, "aspect_error_deg": args.aspect_error_deg}
 
 
 def export(args: argparse.Namespace) -> None:
@@ -91,9 +141,15 @@ def export(args: argparse.Namespace) -> None:
     say(f"wrote {out}, which takes float32 magnitudes (rows, {recogniser.window.cells})")
 
 
-def _open(args: argparse.Namespace) -> tuple[recognition.Recogniser, ProfileSet]:
-    """The model, and the file read as its training file was, unless that would be a guess."""
-    recogniser = recognition.load_recogniser(args.model)
+def open_both(args: argparse.Namespace) -> tuple[recognition.Recogniser, ProfileSet]:
+    """The model, and the file that it is to label."""
+    data = _read_for(recogniser := recognition.load_recogniser(args.model), args)
+    with inputs.about(args.file):
+        return recogniser, data if args.tracks is None else with_tracks(data, args.tracks)
+
+
+def _read_for(recogniser: recognition.Recogniser, args: argparse.Namespace) -> ProfileSet:
+    """The file, read as the training file was, unless that would be a guess."""
     reading = dict(recogniser.reading)
     scale, is_alike = reading.get("scale") or None, reading.get("ending") == _ending(args.file)
     is_undone = scale in ("power", "db")
@@ -112,12 +168,7 @@ def _open(args: argparse.Namespace) -> tuple[recognition.Recogniser, ProfileSet]
             "give the `scale` of this one"
         )
     inputs.say_spacing(args.file, data, "the model's", recogniser.window.range_spacing_m)
-    return recogniser, data
-
-
-def _predict(recogniser: recognition.Recogniser, data: ProfileSet) -> recognition.Prediction:
-    with progress_bar(total=len(data), unit=" profiles") as bar:
-        return recognition.predict(recogniser, data, progress=bar.update)
+    return data
 
 
 def _ending(path: Path) -> str:

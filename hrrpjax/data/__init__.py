@@ -3,10 +3,18 @@
 from hrrpjax.data.archives import opening_archive, read_npy, read_npz, write_archive, write_npz
 from hrrpjax.data.chunks import in_chunks, row_blocks
 from hrrpjax.data.files import MAX_BYTES, check_size, locking, reading, replacing
-from hrrpjax.data.methods import Classifier, CrossValidated, Method, Scored, check_domains
+from hrrpjax.data.groups import assign_folds, find_groups
+from hrrpjax.data.methods import Classifier, CrossValidated, Folds, Method, Scored, check_domains
 from hrrpjax.data.profile_set import DOMAINS, FACTS, SCALES, ProfileSet
 from hrrpjax.data.pytrees import build_tree, describe_tree
-from hrrpjax.data.sets import Bursts, as_bursts, check_magnitudes, concatenate, number_classes
+from hrrpjax.data.sets import (
+    Bursts,
+    as_bursts,
+    check_magnitudes,
+    concatenate,
+    number_classes,
+    with_tracks,
+)
 from hrrpjax.data.splits import Partition, Split, draw_episode, split_groups, stratified_split
 
 __all__ = [
@@ -17,12 +25,14 @@ __all__ = [
     "Bursts",
     "Classifier",
     "CrossValidated",
+    "Folds",
     "Method",
     "Partition",
     "ProfileSet",
     "Scored",
     "Split",
     "as_bursts",
+    "assign_folds",
     "build_tree",
     "check_domains",
     "check_magnitudes",
@@ -30,6 +40,7 @@ __all__ = [
     "concatenate",
     "describe_tree",
     "draw_episode",
+    "find_groups",
     "in_chunks",
     "locking",
     "number_classes",
@@ -41,6 +52,7 @@ __all__ = [
     "row_blocks",
     "split_groups",
     "stratified_split",
+    "with_tracks",
     "write_archive",
     "write_npz",
 ]

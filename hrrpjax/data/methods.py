@@ -16,12 +16,14 @@ class Scored(NamedTuple):
     Attributes:
         scores: `(rows, classes)`. The best names the class, and a low best one an unknown class.
         probabilities: `(rows, classes)`, if the method has them.
-        features: `(rows, dim)`, a network's embedding.
+        features: `(rows, dim)`, a network's embedding or the kernel's texture.
+        corruption: `(rows,)`, from 0 to 1, if the method can tell an occluded or jammed profile.
     """
 
     scores: jax.Array | np.ndarray
     probabilities: jax.Array | np.ndarray | None = None
     features: jax.Array | np.ndarray | None = None
+    corruption: jax.Array | np.ndarray | None = None
 
 
 # From aligned magnitudes `(rows, cells)` of unit length. No row may affect another. Ours are
@@ -38,18 +40,24 @@ class Method(Protocol):
         """Learn from labelled rows like a classifier's. Both sets have the same classes."""
 
 
+class Folds(NamedTuple):
+    """For each measured and each simulated row, the fold that leaves it out, from 0, or -1."""
+
+    measured: np.ndarray
+    simulated: np.ndarray
+
+
 class CrossValidated(struct.PyTreeNode):
-    """A classifier whose method gets held-out scores for free, so calibration need not refit it.
+    """From a method that takes `folds`, since it can leave them out for less than a new fit.
 
     Attributes:
-        classifier: its scores are fitted to one-hot labels, so a margin of 1 is a sure one.
-        scores: `(rows, classes)`, of some training rows, each as if it had been left out.
-        labels: `(rows,)`, theirs.
+        classifier: its scores are fitted to one-hot labels, so a margin of 1 is a sure one. Its
+            features owe nothing to the labels.
+        fold_classifiers: the same without each fold.
     """
 
     classifier: Classifier
-    scores: np.ndarray
-    labels: np.ndarray
+    fold_classifiers: tuple[Classifier, ...]
 
     def __call__(self, profiles: jax.Array) -> Scored:
         """As `classifier` does."""

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-FACTS = ("aspect_deg", "length_m", "width_m", "elevation_deg", "domain", "burst", "source")
+FACTS = ("aspect_deg", "length_m", "width_m", "elevation_deg", "domain", "burst", "source", "track")
 DOMAINS = ("measured", "simulated")
 SCALES = ("amplitude", "power", "db")
 
@@ -35,6 +35,7 @@ class ProfileSet:
         scale: what real values are: `amplitude`, `power` or `db`.
         file_row: `(rows,)`, each row's number in its table, from 1, as a spreadsheet shows it.
             `load` gives it where it has skipped rows: empty ones, or those of another domain.
+        track: `(rows,)`, numbers or text. Rows that share one are looks at one target, in order.
 
     >>> data = ProfileSet(np.eye(3), np.array([0, 1, 1]), ("tank", "truck"))
     >>> len(data.take(data.labels == 1))
@@ -54,6 +55,7 @@ class ProfileSet:
     source: np.ndarray | None = None
     scale: str | None = None
     file_row: np.ndarray | None = None
+    track: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         """Refuse fields that disagree, since JAX would clamp a bad index in silence."""

@@ -67,9 +67,7 @@ def as_bursts(data: ProfileSet, pulses: int | None = None) -> Bursts:
     """
     if pulses is None and data.burst is None:
         raise ValueError("it does not mark its bursts: give `pulses`, the rows in each")
-    marks = [x for x in (data.burst, data.source, data.labels) if x is not None]
-    changes = np.any([_changes(x) for x in (np.zeros(len(data)), *marks)], axis=0)
-    edges = [*np.flatnonzero(changes), len(data)]
+    edges = [*np.flatnonzero(_starts(data, data.burst)), len(data)]
     shortest = int(np.diff(edges).min())
     pulses = shortest if pulses is None else pulses
     if not 2 <= pulses <= shortest:
@@ -84,6 +82,43 @@ def as_bursts(data: ProfileSet, pulses: int | None = None) -> Bursts:
     return Bursts(
         data.profiles[firsts[:, None] + np.arange(pulses)], data.take(firsts + pulses // 2)
     )
+
+
+def with_tracks(data: ProfileSet, by: str | int = "track") -> ProfileSet:
+    """The set with a `track` for each row.
+
+    Args:
+        data: the profiles.
+        by: `track` keeps the set's own. With `burst` or `file`, each of those is a track, and a
+            set that is from one file is one track. A number cuts the rows into runs of so many,
+            which stop where the file or the class changes. Runs are numbered from 1.
+
+    >>> with_tracks(ProfileSet(np.ones((5, 8))), 2).track.tolist()
+    [1, 1, 2, 2, 3]
+    """
+    if isinstance(by, str):
+        whole = np.ones(len(data), int) if data.source is None else data.source
+        if by not in (marks := {"track": data.track, "burst": data.burst, "file": whole}):
+            raise ValueError(f"`tracks` is track, burst, file or a number of rows, not {by!r}")
+        if (track := marks[by]) is None:
+            raise ValueError(
+                f"it has no array or column named {by}: set `tracks` to burst, to file, or to "
+                "the number of rows in each"
+            )
+        if by == "burst" and len(set(track)) < (starts := _starts(data, track)).sum():
+            track = np.cumsum(starts)  # A burst's number may recur.
+        return dataclasses.replace(data, track=track)
+    if by < 1:
+        raise ValueError(f"a track has one row or more, not {by}")
+    rows = np.arange(len(data))
+    places = rows - np.maximum.accumulate(rows * _starts(data))
+    return dataclasses.replace(data, track=np.cumsum(places % by == 0))
+
+
+def _starts(data: ProfileSet, marks: np.ndarray | None = None) -> np.ndarray:
+    """Where `marks`, the file or the class changes."""
+    columns = (np.zeros(len(data)), marks, data.source, data.labels)
+    return np.any([_changes(x) for x in columns if x is not None], axis=0)
 
 
 def check_magnitudes(data: ProfileSet, may_be_zero: bool = False) -> None:

@@ -82,7 +82,7 @@ def _read(path: Path, max_bytes: float, unnamed: str = "labels") -> Named:
     if not header and as_column(rows[0]).dtype.kind == "U":
         header, rows = rows[0], rows[1:]
     columns = [
-        as_column([[*row[x:], ""][0] for row in rows], role(name) in (*_LABELS, "source"))
+        as_column([[*row[x:], ""][0] for row in rows], role(name) in (*_LABELS, "source", "track"))
         for x, name in enumerate(header or [""] * width)
     ]
     hot = np.array([as_column(column.astype(str).tolist()) for column in columns]).T

@@ -44,8 +44,8 @@ class KernelModel(struct.PyTreeNode):
     weights: Heads
 
     def __call__(self, profiles: ArrayLike) -> Scored:
-        """The `scores` of magnitudes `(rows, cells)`."""
-        return Scored(scores(self, profiles))
+        """The `scores` of magnitudes `(rows, cells)`, with their textures as the features."""
+        return _scored(self, profiles)
 
     @classmethod
     def from_stored(cls, kernel: Kernel, profiles: np.ndarray, weights: Heads) -> "KernelModel":
@@ -73,18 +73,28 @@ def similarities(kernel: Kernel, centres: Description, profiles: ArrayLike) -> j
 @jax.jit
 def blend(outputs: Heads) -> jax.Array:
     """The clean head's scores, giving way to the robust head's as a profile looks corrupted."""
-    share = jnp.clip((outputs.corruption - _CLEAN_UP_TO) / (_CORRUPTED_FROM - _CLEAN_UP_TO), 0, 1)
+    share = _corruption(outputs)
     return (1 - share) * outputs.clean + share * outputs.robust
 
 
-@jax.jit
+def _corruption(outputs: Heads) -> jax.Array:
+    return jnp.clip((outputs.corruption - _CLEAN_UP_TO) / (_CORRUPTED_FROM - _CLEAN_UP_TO), 0, 1)
+
+
 def scores(model: KernelModel, profiles: ArrayLike) -> jax.Array:
     """`(rows, classes)`, fitted to one-hot labels less their mean, so the best names the class.
 
     A row's scores depend on no other row, and not on its gain or on a circular shift.
     """
-    seen = similarities(model.kernel, model.centres, profiles)
-    return blend(Heads(*(jnp.matmul(seen, x, precision="highest") for x in model.weights)))
+    return jnp.asarray(_scored(model, profiles).scores)
+
+
+@jax.jit
+def _scored(model: KernelModel, profiles: ArrayLike) -> Scored:
+    described = _describe(model.kernel, jnp.asarray(profiles))
+    seen = similarity(model.kernel, described, model.centres)
+    outputs = Heads(*(jnp.matmul(seen, x, precision="highest") for x in model.weights))
+    return Scored(blend(outputs), None, described.texture, _corruption(outputs)[:, 0])
 
 
 _describe = jax.jit(jax.vmap(describe, (None, 0)))

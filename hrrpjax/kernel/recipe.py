@@ -10,7 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax import signal
-from hrrpjax.data import CrossValidated, ProfileSet, check_domains, check_magnitudes, in_chunks
+from hrrpjax.data import (
+    CrossValidated,
+    Folds,
+    ProfileSet,
+    assign_folds,
+    check_domains,
+    check_magnitudes,
+    in_chunks,
+)
 from hrrpjax.kernel import ridge
 from hrrpjax.kernel.frame import ONE_SHOT_DESIGN, Design, fit_frame
 from hrrpjax.kernel.model import Heads, KernelModel, blend, describe_all, make_model, similarities
@@ -18,7 +26,8 @@ from hrrpjax.kernel.similarity import Kernel, init_kernel
 from hrrpjax.metrics import fit_temperature
 
 _SCALE_ROWS = 128  # from which the kernel takes its thresholds and scales
-_MOST_LEFT_OUT = 1536
+_MOST_CHECKED = 1536  # rows, by which a coarseness and the trust are chosen
+_FOLDS = 10
 _LEAST_TO_CHOOSE = 20  # rows of each class, with which a coarseness is chosen
 
 
@@ -28,7 +37,7 @@ class KernelRecipe:
 
     Attributes:
         design: the kernel's constants.
-        coarsenesses: of the frame. With enough rows, the best by leave-one-out, else the first.
+        coarsenesses: of the frame. With enough rows, the best by cross-validation, else the first.
         noise: the ridge of a measured row.
         copies: of each measured row, occluded and hit by pulses in turn.
         most_copies: of all rows together.
@@ -54,26 +63,29 @@ class KernelFit(NamedTuple):
 
     Attributes:
         model: takes profiles of the training rows' cells.
-        left_out: the scores `(rows, classes)` of some measured rows, each with its copies left out.
+        left_out: the scores `(rows, classes)` of some measured rows, each without its fold.
         labels: theirs.
         trust: the weight, from 0 to 1, that the simulated data has earned on the measured rows.
+        fold_models: the model without each fold.
     """
 
     model: KernelModel
     left_out: np.ndarray
     labels: np.ndarray
     trust: float
+    fold_models: tuple[KernelModel, ...]
 
 
 class _Rows(NamedTuple):
-    """Magnitudes `(rows, cells)`, and one-hot labels less their mean, `(rows, classes)`."""
+    """Magnitudes `(rows, cells)`, one-hot labels less their mean `(rows, classes)`, and folds."""
 
     profiles: np.ndarray
     targets: np.ndarray
+    folds: np.ndarray
 
 
 class _Regression(NamedTuple):
-    """Centres, their weights, and the outputs for the first rows, each left out in turn."""
+    """Centres, and the fields of `ridge.Solved`."""
 
     centres: np.ndarray
     weights: np.ndarray
@@ -89,11 +101,12 @@ def kernel_ridge(
     simulated: ProfileSet | None = None,
     recipe: KernelRecipe = KernelRecipe(),
     *,
+    folds: Folds | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> CrossValidated:
     """`fit` as a `data.Method`."""
-    fitted = fit(key, measured, simulated, recipe, progress=progress)
-    return CrossValidated(fitted.model, fitted.left_out, fitted.labels)
+    fitted = fit(key, measured, simulated, recipe, folds=folds, progress=progress)
+    return CrossValidated(fitted.model, fitted.fold_models)
 
 
 def fit(
@@ -102,6 +115,7 @@ def fit(
     simulated: ProfileSet | None = None,
     recipe: KernelRecipe = KernelRecipe(),
     *,
+    folds: Folds | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> KernelFit:
     """Fit kernel ridge regression to the classes. It uses no aspects, and needs no alignment.
@@ -114,45 +128,62 @@ def fit(
         measured: the training rows.
         simulated: rows with the same class names and cells.
         recipe: the settings.
+        folds: of the cross-validation. By default there are ten, and each row is a group.
         progress: called with the number of rows compared since the last call.
     """
     check_domains(measured, simulated)
     kernel_key, copy_key, order_key = jax.random.split(key, 3)
-    rows = _shuffled(order_key, measured)
-    count, left_out = len(rows.targets), min(len(rows.targets), _MOST_LEFT_OUT)
-    checked = _Rows(*(x[:left_out] for x in rows))
-    regress = functools.partial(_regress, most_centres=recipe.most_centres, progress=progress)
+    if folds is None:
+        owners = assign_folds(order_key, measured.labelled()[0], np.arange(len(measured)), _FOLDS)
+        folds = Folds(owners, np.full(len(simulated or ()), -1))
+    rows = _shuffled(order_key, measured, folds.measured)
+    count, checked = len(rows.targets), _Rows(*(x[:_MOST_CHECKED] for x in rows))
+    regress = functools.partial(
+        _regress,
+        folds=folds.measured.max() + 1,
+        most_centres=recipe.most_centres,
+        progress=progress,
+    )
     kernel = _choose_kernel(kernel_key, checked, recipe, regress)
 
     originals = np.arange(min(recipe.copies * count, recipe.most_copies)) % count
-    groups = np.append(np.arange(count), originals)
-    is_copy = np.arange(len(groups)) >= count
+    sources = np.append(np.arange(count), originals)
+    is_copy = np.arange(len(sources)) >= count
     profiles = np.vstack([rows.profiles, corrupted_copies(copy_key, rows.profiles, originals)])
-    prior, trust = _Regression(profiles[:0], rows.targets[:0], rows.targets[:0]), 0.0
-    expected = np.zeros_like(rows.targets[groups])
+    targets, owners = rows.targets[sources], rows.folds[sources]
+    nothing = np.zeros((folds.measured.max() + 2, 0, targets.shape[1]))
+    prior, trust = _Regression(profiles[:0], nothing, targets[:0]), 0.0
+    expected = unseen = np.zeros_like(targets)
     if simulated is not None:
-        drawn = _shuffled(order_key, simulated)
+        drawn = _shuffled(order_key, simulated, folds.simulated)
         prior = regress(
             kernel, drawn, recipe.simulated_noise, most_centres=recipe.most_centres // 2
         )
-        expected = _predict(kernel, prior, profiles)
-        trust = _trust(kernel, checked, expected[:left_out], recipe.noise, regress)
+        by_fold = _predict(kernel, prior, profiles)
+        expected, unseen = by_fold[:, 0], by_fold[np.arange(len(owners)), owners + 1]
+        trust = _trust(kernel, checked, unseen[: len(checked.folds)], recipe.noise, regress)
 
-    rest = rows.targets[groups] - trust * expected
-    clean = regress(kernel, _Rows(rows.profiles, rest[:count]), recipe.noise, left_out)
+    rest = targets - trust * expected
+    clean = regress(kernel, rows._replace(targets=rest[:count]), recipe.noise)
     noise = np.where(is_copy, recipe.copy_noise, recipe.noise)
-    robust = regress(kernel, _Rows(profiles, np.c_[rest, is_copy]), noise, left_out, groups)
+    robust = regress(kernel, _Rows(profiles, np.c_[rest, is_copy], owners), noise)
 
     def heads(clean: np.ndarray, robust: np.ndarray) -> Heads:
         return Heads(clean, robust[:, :-1], robust[:, -1:])
 
-    # The clean head's centres are the first of the robust head's.
-    padded = np.pad(clean.weights, ((0, len(robust.centres) - len(clean.centres)), (0, 0)))
-    trusted = heads(trust * prior.weights, np.pad(trust * prior.weights, ((0, 0), (0, 1))))
-    weights = Heads(*map(np.vstack, zip(heads(padded, robust.weights), trusted, strict=True)))
-    model = make_model(kernel, np.vstack([robust.centres, prior.centres]), weights)
-    scores = np.asarray(blend(heads(clean.left_out, robust.left_out))) + trust * expected[:left_out]
-    return KernelFit(model, scores, checked.targets.argmax(1), trust)
+    def weights(fold: int) -> Heads:
+        # The clean head's centres are the first of the robust head's.
+        missing, trusted = len(robust.centres) - len(clean.centres), trust * prior.weights[fold]
+        own = heads(np.pad(clean.weights[fold], ((0, missing), (0, 0))), robust.weights[fold])
+        both = zip(own, heads(trusted, np.pad(trusted, ((0, 0), (0, 1)))), strict=True)
+        return Heads(*(np.vstack(x).astype(np.float32) for x in both))
+
+    model = make_model(kernel, np.vstack([robust.centres, prior.centres]), weights(0))
+    others = tuple(model.replace(weights=weights(fold)) for fold in range(1, len(prior.weights)))
+    scores = np.asarray(blend(heads(clean.left_out, robust.left_out[:count])))
+    held = rows.folds >= 0
+    left_out = (scores + trust * unseen[:count])[held]
+    return KernelFit(model, left_out, rows.targets[held].argmax(1), trust, others)
 
 
 def _trust(
@@ -161,15 +192,15 @@ def _trust(
     """The weight of the prior that makes left-out errors least, less its standard error."""
     # The fit is linear in its targets, so one solve serves every weight.
     both = np.hstack([rows.targets, expected])
-    missed = both - regress(kernel, rows._replace(targets=both), noise, len(both)).left_out
-    errors, prior_errors = np.split(missed, 2, axis=1)
+    missed = both - regress(kernel, rows._replace(targets=both), noise).left_out
+    errors, prior_errors = np.split(missed[rows.folds >= 0], 2, axis=1)
     energy = np.square(prior_errors).sum() + np.finfo(float).tiny
     best = (errors * prior_errors).sum() / energy
     doubt = np.linalg.norm(((errors - best * prior_errors) * prior_errors).sum(1)) / energy
     return float(np.clip(best - doubt, 0, 1))
 
 
-def _shuffled(key: jax.Array, data: ProfileSet) -> _Rows:
+def _shuffled(key: jax.Array, data: ProfileSet, folds: np.ndarray) -> _Rows:
     """The classes take turns, so that the first rows hold them all."""
     check_magnitudes(data)
     labels, names = data.labelled()
@@ -179,7 +210,7 @@ def _shuffled(key: jax.Array, data: ProfileSet) -> _Rows:
     order = order[np.argsort(turns, kind="stable")]
     magnitudes = np.abs(data.profiles[order])
     profiles = (magnitudes / magnitudes.max(1, keepdims=True)).astype(np.float32)
-    return _Rows(profiles, np.eye(len(names))[labels[order]] - 1 / len(names))
+    return _Rows(profiles, np.eye(len(names))[labels[order]] - 1 / len(names), folds[order])
 
 
 def _choose_kernel(key: jax.Array, rows: _Rows, recipe: KernelRecipe, regress: _Regress) -> Kernel:
@@ -191,8 +222,9 @@ def _choose_kernel(key: jax.Array, rows: _Rows, recipe: KernelRecipe, regress: _
         return init_kernel(key, some, design, fit_frame(centred, coarseness))
 
     def negative_log_likelihood(kernel: Kernel) -> float:
-        predicted = regress(kernel, rows, recipe.noise, count).left_out
-        return fit_temperature(predicted, rows.targets.argmax(1)).negative_log_likelihood
+        predicted, held = regress(kernel, rows, recipe.noise).left_out, rows.folds >= 0
+        labels = rows.targets[held].argmax(1)
+        return fit_temperature(predicted[held], labels).negative_log_likelihood
 
     if count < _LEAST_TO_CHOOSE * classes or len(recipe.coarsenesses) == 1:
         return draw(recipe.coarsenesses[0])
@@ -203,9 +235,8 @@ def _regress(
     kernel: Kernel,
     rows: _Rows,
     noise: np.ndarray | float,
-    left_out: int = 0,
-    groups: np.ndarray | None = None,
     *,
+    folds: int,
     most_centres: int,
     progress: Callable[[int], object] | None,
 ) -> _Regression:
@@ -216,14 +247,14 @@ def _regress(
         len(centres),
         rows.targets,
         np.broadcast_to(noise, count),
-        np.arange(count) if groups is None else groups,
+        rows.folds,
     )
-    return _Regression(centres, *ridge.solve(problem, left_out))
+    return _Regression(centres, *ridge.solve(problem, folds))
 
 
 def _predict(kernel: Kernel, fitted: _Regression, profiles: np.ndarray) -> np.ndarray:
     compare = functools.partial(similarities, kernel, describe_all(kernel, fitted.centres))
-    return in_chunks(lambda rows: np.asarray(compare(rows)) @ fitted.weights, profiles)
+    return in_chunks(lambda x: (np.asarray(compare(x)) @ fitted.weights).swapaxes(0, 1), profiles)
 
 
 _align = jax.jit(jax.vmap(signal.align_circular))

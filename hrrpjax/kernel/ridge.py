@@ -1,4 +1,4 @@
-"""Kernel ridge regression on the host, in double precision, with leave-one-out predictions."""
+"""Kernel ridge regression on the host, in double precision, with the fit of each fold."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -18,60 +18,78 @@ class RidgeProblem(NamedTuple):
         centres: how many there are.
         targets: `(rows, outputs)`.
         noise: `(rows,)`, the variance allowed to each.
-        groups: `(rows,)`, the row of which each is a copy, or its own number.
+        folds: `(rows,)`, the fold that leaves each out, or -1.
     """
 
     similarities: Callable[[np.ndarray], np.ndarray]
     centres: int
     targets: np.ndarray
     noise: np.ndarray
-    groups: np.ndarray
+    folds: np.ndarray
 
 
 class Solved(NamedTuple):
-    """`weights` `(centres, outputs)`, and the first rows' outputs, each without its group."""
+    """The solution.
+
+    Attributes:
+        weights: `(1 + folds, centres, outputs)`: of all rows, and then without each fold.
+        left_out: `(rows, outputs)`, each row's outputs without its fold, or zero if it has none.
+    """
 
     weights: np.ndarray
     left_out: np.ndarray
 
 
-def solve(problem: RidgeProblem, left_out: int = 0) -> Solved:
+def solve(problem: RidgeProblem, folds: int = 0) -> Solved:
     """Minimise the squared errors over `noise`, plus the squared norm of the function.
 
     Where all rows are centres this is exact. Otherwise it is Nyström's approximation, whose time
-    is linear in the rows and whose memory does not depend on them.
+    is linear in the rows and whose memory does not depend on them. A fold is taken out of the
+    normal equations again, which is much less work than a new fit.
     """
     rows, count = np.arange(len(problem.targets)), problem.centres
     among = problem.similarities(rows[:count]).astype(float)
     # In this basis the norm is the plain one, so the equations are well conditioned.
     root = _root((among + among.T) / 2, _JITTER * count**0.5)
+    deviations = problem.noise[:, None] ** 0.5
 
     def features(chosen: np.ndarray) -> np.ndarray:
-        seen = among[chosen] if chosen[-1] < count else problem.similarities(chosen)
-        return (
-            linalg.solve_triangular(root, seen.T, lower=True).T / problem.noise[chosen, None] ** 0.5
+        known, rest = among[chosen[chosen < count]], chosen[chosen >= count]
+        seen = np.vstack([known, problem.similarities(rest)]) if len(rest) else known
+        return linalg.solve_triangular(root, seen.T, lower=True, check_finite=False).T
+
+    def equations(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        normal, moments = np.zeros((count, count)), np.zeros((count, problem.targets.shape[1]))
+        kept = []
+        for part in _blocks(chosen):
+            block = features(part) / deviations[part]
+            normal += block.T @ block
+            moments += block.T @ (problem.targets[part] / deviations[part])
+            kept += [block * deviations[part]] * (len(chosen) <= _ROWS_AT_ONCE)
+        return normal, moments, kept
+
+    normal, moments, _ = equations(rows)
+    normal[np.diag_indices(count)] += 1
+    fitted, left_out = [_solve(normal, moments)], np.zeros(problem.targets.shape)
+    for members in (rows[problem.folds == fold] for fold in range(folds)):
+        if not len(members):
+            fitted.append(fitted[0])
+            continue
+        own_normal, own_moments, kept = equations(members)
+        fitted.append(_solve(normal - own_normal, moments - own_moments))
+        left_out[members] = np.vstack(
+            [x @ fitted[-1] for x in kept or map(features, _blocks(members))]
         )
+    weights = [linalg.solve_triangular(root, x, lower=True, trans="T") for x in fitted]
+    return Solved(np.stack(weights), left_out)
 
-    scaled = problem.targets / problem.noise[:, None] ** 0.5
-    normal, moments = np.eye(count), np.zeros((count, scaled.shape[1]))
-    for chosen in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
-        block = features(chosen)
-        normal += block.T @ block
-        moments += block.T @ scaled[chosen]
-    factor = linalg.cholesky(normal, lower=True)
-    fitted = linalg.cho_solve((factor, True), moments)
 
-    predicted = np.empty((left_out, scaled.shape[1]))
-    if left_out:
-        members = np.flatnonzero(problem.groups < left_out)
-        block = features(members)
-        errors = scaled[members] - block @ fitted
-        levers = linalg.solve_triangular(factor, block.T, lower=True).T
-        for row in range(left_out):
-            own = problem.groups[members] == row
-            missed = np.linalg.solve(np.eye(own.sum()) - levers[own] @ levers[own].T, errors[own])
-            predicted[row] = problem.targets[row] - missed[0] * problem.noise[row] ** 0.5
-    return Solved(linalg.solve_triangular(root, fitted, lower=True, trans="T"), predicted)
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+
+
+def _solve(normal: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    return linalg.cho_solve(linalg.cho_factor(normal, check_finite=False), moments)
 
 
 def _root(gram: np.ndarray, jitter: float) -> np.ndarray:

@@ -23,6 +23,7 @@ from hrrpjax.metrics.generation import (
     tlop,
 )
 from hrrpjax.metrics.recognition import (
+    Interval,
     Temperature,
     accuracy,
     calibration_error,
@@ -30,11 +31,14 @@ from hrrpjax.metrics.recognition import (
     feature_shift,
     fit_temperature,
     intra_class_similarity,
+    mean_interval,
     rejection_threshold,
+    share_interval,
 )
 
 __all__ = [
     "Fidelity",
+    "Interval",
     "Nearest",
     "Neighbours",
     "Novelty",
@@ -56,9 +60,11 @@ __all__ = [
     "frechet_distance",
     "intra_class_similarity",
     "lrp",
+    "mean_interval",
     "nearest_rows",
     "novelty",
     "rejection_threshold",
+    "share_interval",
     "snr_db",
     "tlop",
 ]

@@ -114,6 +114,50 @@ def calibration_error(confidence: npt.ArrayLike, is_right: npt.ArrayLike, bins: 
     return float(np.abs(np.bincount(owners, confidence - np.asarray(is_right))).sum() / len(owners))
 
 
+class Interval(NamedTuple):
+    """An estimate, and the ends of its 95 % confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def mean_interval(values: npt.ArrayLike, groups: npt.ArrayLike | None = None) -> Interval:
+    """The mean of `values` `(rows,)`, with Student's interval on its cluster-robust error.
+
+    Rows of one of the `groups` `(rows,)`, such as a track, need not be independent. With one group
+    the interval has no ends.
+    """
+    mean, error, count = _clustered(values, groups)
+    reach = float(special.stdtrit(count - 1, 0.975)) * error if count > 1 else math.inf
+    return Interval(mean, mean - reach, mean + reach)
+
+
+def share_interval(is_right: npt.ArrayLike, groups: npt.ArrayLike | None = None) -> Interval:
+    """The share of true values, with Wilson's interval at the effective number of rows.
+
+    That number is between those of the `groups` and of the rows, by how alike a group's rows are.
+
+    >>> [round(x, 3) for x in share_interval([True] * 10)]
+    [1.0, 0.722, 1.0]
+    """
+    share, error, count = _clustered(is_right, groups)
+    effective = share * (1 - share) / error**2 if error > 1e-9 else count
+    pull = float(special.ndtri(0.975)) ** 2 / min(max(effective, count), np.size(is_right))
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + x) / (1 + pull) for x in (-reach, reach))
+    return Interval(share, max(low, 0.0), min(high, 1.0))
+
+
+def _clustered(values: npt.ArrayLike, groups: npt.ArrayLike | None) -> tuple[float, float, int]:
+    """The mean, its standard error, and the number of groups."""
+    x = np.asarray(values, float)
+    owners = np.arange(len(x)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    sums = np.bincount(owners, x - x.mean())
+    variance = np.square(sums).sum() * len(sums) / max(len(sums) - 1, 1)
+    return float(x.mean()), math.sqrt(variance) / len(x), len(sums)
+
+
 def rejection_threshold(known_scores: npt.ArrayLike, false_rejection: float = 0.05) -> float:
     """The score under which at most `false_rejection` of new known targets fall, on average.
 

@@ -76,7 +76,10 @@ def training_curves(
 
 
 def confusion_matrices(counts: Mapping[str, ArrayLike], class_names: Sequence[str]) -> Figure:
-    """Confusion matrices `(classes, classes)` in percent of each true class, three to a row."""
+    """Confusion matrices in percent of each true class, three to a row.
+
+    Each has a row for each of `class_names`, and a column for each of the first of them.
+    """
     columns = min(3, len(counts))
     figure, axes = grid(-(-len(counts) // columns), columns, (4.1, 4.1))
     names, ticks = [literal(name) for name in class_names], range(len(class_names))
@@ -87,7 +90,9 @@ def confusion_matrices(counts: Mapping[str, ArrayLike], class_names: Sequence[st
             value = percent[row, column]
             ink = "white" if value > 55 else "black"
             axis.text(column, row, f"{value:.0f}", ha="center", va="center", size=7, color=ink)
-        axis.set_xticks(ticks, names, rotation=90, fontsize=8)
+        axis.set_xticks(
+            ticks[: percent.shape[1]], names[: percent.shape[1]], rotation=90, fontsize=8
+        )
         axis.set_yticks(ticks, names, fontsize=8)
         axis.set_title(literal(title), fontsize=10)
         axis.set(xlabel="predicted", ylabel="true")

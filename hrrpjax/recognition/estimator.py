@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hrrpjax.data import Method, ProfileSet
 from hrrpjax.recognition.fitting import fit
-from hrrpjax.recognition.recogniser import predict
+from hrrpjax.recognition.prediction import predict
 
 
 class ProfileClassifier(ClassifierMixin, BaseEstimator):

@@ -1,19 +1,34 @@
 """From a user's labelled profiles to a calibrated recogniser, by any method."""
 
+import dataclasses
 import functools
 import inspect
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import numpy as np
 
-from hrrpjax.data import Classifier, CrossValidated, Method, ProfileSet, in_chunks
-from hrrpjax.metrics import fit_temperature
-from hrrpjax.recognition.assumptions import describe_training
-from hrrpjax.recognition.preprocessing import Window, conform, prepare, standardise
-from hrrpjax.recognition.recogniser import Recogniser
+from hrrpjax.data import (
+    Classifier,
+    CrossValidated,
+    Folds,
+    Method,
+    ProfileSet,
+    find_groups,
+    in_chunks,
+)
+from hrrpjax.kernel import kernel_ridge
+from hrrpjax.recognition import holdout
+from hrrpjax.recognition.aspect import aspect_fitter
+from hrrpjax.recognition.assumptions import check_assumptions, describe_training
+from hrrpjax.recognition.calibration import Calibration, HeldOut, by_rule, fit_calibration, weigh
+from hrrpjax.recognition.detection import fit_detector
+from hrrpjax.recognition.floor import fit_floor
+from hrrpjax.recognition.preprocessing import Window, conform, join, standardise
+from hrrpjax.recognition.recogniser import Recogniser, Training, TrainingRows, clean
+from hrrpjax.recognition.repeats import find_originals, sketch
 
 # By where each lies, so that using one does not import the others.
 METHODS = {
@@ -30,8 +45,9 @@ METHODS = {
     "maml": "hrrpjax.baselines:maml",
     "dann": "hrrpjax.baselines:dann",
 }
-_LEAST_TO_CALIBRATE = 3  # rows of a typical class
-_ENOUGH_HELD_OUT = 500  # rows, after which no further fold is fitted
+_ENOUGH_HELD_OUT = (
+    500  # groups, after which no further fold is fitted. The kernel takes twice that.
+)
 _UNCALIBRATED_LOG_ODDS = 5.0  # of a typical training row. It suits one shot of the tuning sector.
 _MARGIN_ROWS = 256
 
@@ -52,14 +68,16 @@ def fit(
     method: str | Method = "kernel",
     folds: int | None = None,
     subcell: bool = True,
+    hidden_aspect: bool | None = None,
     progress: Callable[[int], object] | None = None,
     **settings: Any,
 ) -> Recogniser:
     """Fit a recogniser, and calibrate its confidence. Profiles need not be aligned or scaled.
 
-    Every method sees the same rows: magnitudes, centred and of unit length. Its scores become
-    probabilities by temperature scaling, as in "On Calibration of Modern Neural Networks", on
-    training rows that were held out. The recogniser itself is fitted to all rows.
+    Every method sees the same rows: magnitudes without their noise floor, centred and of unit
+    length. Its scores become probabilities by temperature scaling, on training rows that are held
+    out with their tracks and near-copies, and tried at lower SNRs too. Classes count alike. If all
+    rows have aspects, it learns how each class turns. The recogniser itself is fitted to all rows.
 
     Args:
         key: the source of all randomness.
@@ -68,10 +86,12 @@ def fit(
         recipe: the settings of a method that has a `Recipe`, as `kernel` and `crofnet` do.
         method: a name in `METHODS`, or a function such as those.
         folds: of the cross-validation, each of which is another fit: by default 5 for a method
-            that trains a network, and else 10. Folds stop once 500 rows have been held out. With
-            0, or under three rows a class, the confidence is a rule of thumb. The kernel needs
-            none, since it has leave-one-out scores in closed form.
+            that trains a network, and else 10. Folds stop once 500 groups have been held out.
+            With 0, or under three rows a class, the confidence is a rule of thumb. The kernel
+            leaves its folds out in closed form, and so always has some.
         subcell: whether to centre targets to a fraction of a cell, or by whole cells.
+        hidden_aspect: whether the aspect model speaks for the class even of one look with no
+            aspect given. By default only the kernel's does, and other methods keep their labels.
         progress: called with the number of rows compared since the last call, by the kernel.
         **settings: the method's other keywords, such as `network` or `penalty`.
 
@@ -88,26 +108,118 @@ def fit(
     if "progress" in keywords:
         settings["progress"] = progress
     measured, simulated = _domains(measured, simulated)
-    typical = describe_training(measured.profiles)
-    measured = prepare(measured, subcell)
-    others = () if simulated is None else (prepare(simulated, subcell),)
+    labels, names = measured.labelled()
+    fold_key, trial_key, detector_key = jax.random.split(jax.random.fold_in(key, 1), 3)
+    floor = fit_floor(measured.profiles, labels)
+    prepare = functools.partial(clean, floor, subcell=subcell)
+    rows, *others = (
+        dataclasses.replace(x, profiles=in_chunks(prepare, x.profiles)[0])
+        for x in (measured, simulated)
+        if x is not None
+    )
 
-    def train(key: jax.Array, rows: ProfileSet) -> Classifier:
-        return functools.partial(function, **settings)(key, rows, *others)
-
-    model, (labels, names) = train(key, measured), measured.labelled()
-    is_enough, held_out = np.median(np.bincount(labels)) >= _LEAST_TO_CALIBRATE, None
+    groups, has_folds = find_groups(rows), "folds" in keywords
+    counts = holdout.count_classes(labels, groups)
+    owners = holdout.choose_folds(
+        fold_key, labels, groups, folds or 10, _ENOUGH_HELD_OUT * (1 + has_folds)
+    )
+    originals = [find_originals(x.profiles, rows.profiles, groups) for x in others]
+    their_owners = [np.where(x >= 0, owners[x], -1) for x in originals]
+    if has_folds:
+        settings["folds"] = Folds(owners, np.concatenate([owners[:0], *their_owners]))
+    train = functools.partial(function, **settings)
+    model, fold_models = train(key, rows, *others), tuple[Classifier, ...]()
     if isinstance(model, CrossValidated):
-        held_out, margin, model = (model.scores, model.labels), 1.0, model.classifier
+        fold_models, model, margin = model.fold_classifiers, model.classifier, 1.0
+        features = in_chunks(lambda x: model(x).features, rows.profiles)
     else:
-        margin = _margin(model, measured)
-        held_out = _cross_validate(key, train, measured, folds) if folds and is_enough else None
-    log_odds, known_scores = _UNCALIBRATED_LOG_ODDS, np.zeros(0)
-    if held_out is not None and is_enough:
-        log_odds = fit_temperature(held_out[0] / margin, held_out[1]).inverse_temperature
-        known_scores = np.sort(held_out[0].max(1))
-    window = Window(measured.profiles.shape[1], measured.range_spacing_m)
-    return Recogniser(model, log_odds / margin, known_scores, names, window, (), typical, subcell)
+        margin, features = _margin(model, rows), rows.profiles[:, :0]
+    fit_aspects = functools.cache(lambda: aspect_fitter(rows, features, groups))
+
+    def fold_fits() -> Iterator[holdout.FoldFit]:
+        for fold in range(owners.max() + 1):
+            pairs = zip((rows, *others), (owners, *their_owners), strict=True)
+            sets = (x.take(own != fold) for x, own in pairs)
+            own = fold_models[fold] if fold_models else train(jax.random.fold_in(key, fold), *sets)
+            yield holdout.FoldFit(own, fit_aspects()(owners != fold))
+
+    calibration, known_scores = by_rule(_UNCALIBRATED_LOG_ODDS / margin, len(names)), np.zeros(0)
+    if (folds or has_folds) and holdout.can_hold_out(counts):
+        held = holdout.hold_out(trial_key, measured, groups, owners, fold_fits(), prepare)
+        is_joined = has_folds if hidden_aspect is None else hidden_aspect
+        calibration = fit_calibration(held, margin, is_joined, counts)
+        known_scores = _known_scores(calibration, held)
+    is_needed = len(known_scores) or rows.aspect_deg is not None
+    return Recogniser(
+        model,
+        calibration,
+        known_scores,
+        sketch(rows.profiles, groups),
+        names,
+        Window(rows.profiles.shape[1], rows.range_spacing_m),
+        typical=describe_training(measured.profiles),
+        subcell=subcell,
+        floor=floor,
+        detector=fit_detector(detector_key, measured.profiles, rows.profiles.mean(0)),
+        aspects=fit_aspects()(np.ones(len(rows), bool)) if is_needed else None,
+        training=_keep(measured, groups, simulated, recipe) if function is kernel_ridge else None,
+    )
+
+
+def extend(
+    key: jax.Array,
+    recogniser: Recogniser,
+    measured: ProfileSet,
+    *,
+    progress: Callable[[int], object] | None = None,
+) -> Recogniser:
+    """Add rows, of known classes or of new ones, to a kernel model. Its old file is not needed.
+
+    The model keeps its training rows, so this is the fit of old and new rows together. It uses
+    aspects only if both have them. New classes follow the old ones.
+
+    Raises:
+        ValueError: it is another method's, or see `to_window`.
+    """
+    if (training := recogniser.training) is None:
+        raise ValueError(
+            "only a kernel model that holds all its training rows can be extended: fit a new one "
+            "on the old and the new files together"
+        )
+
+    def as_set(rows: TrainingRows) -> ProfileSet:
+        profiles, labels, aspect_deg, groups = jax.device_get(rows)
+        spacing_m = recogniser.window.range_spacing_m
+        names = recogniser.class_names
+        return ProfileSet(profiles, labels, names, aspect_deg, spacing_m, track=groups)
+
+    check_assumptions(measured := measured.amplitudes(), recogniser.typical, recogniser.window)
+    both, simulated = join([as_set(training.measured), measured]), None
+    if training.simulated is not None:  # A new class's own rows stand in for its simulated ones.
+        is_new = both.labelled()[0] >= len(recogniser.class_names)
+        simulated = join([as_set(training.simulated), *[both.take(is_new)] * int(is_new.any())])
+    fitted = fit(key, both, simulated, training.recipe, progress=progress)
+    return fitted.replace(reading=recogniser.reading)
+
+
+def _known_scores(calibration: Calibration, held: HeldOut) -> np.ndarray:
+    """The held-out rows' familiarities, as even quantiles with each row at its share."""
+    is_clean = held.kinds == 0
+    found = in_chunks(
+        lambda x: weigh(calibration, jax.tree.map(lambda leaf: leaf[x], held.clues)),
+        np.flatnonzero(is_clean),
+    )
+    best = np.take_along_axis(found.familiarity, found.evidence.argmax(1)[:, None], 1)[:, 0]
+    places = (np.arange(len(best)) + 0.5) / len(best)
+    return np.quantile(best, places, weights=held.shares[is_clean], method="inverted_cdf")
+
+
+def _keep(
+    measured: ProfileSet, groups: np.ndarray, simulated: ProfileSet | None, recipe: Any
+) -> Training:
+    own = TrainingRows(measured.profiles, measured.labelled()[0], measured.aspect_deg, groups)
+    other = simulated and TrainingRows(simulated.profiles, simulated.labelled()[0])
+    return Training(own, other or None, recipe)
 
 
 def _domains(
@@ -119,6 +231,8 @@ def _domains(
             raise ValueError("it holds simulated rows too: set `domain` to measured")
         is_real = measured.domain == "measured"
         measured, simulated = measured.take(is_real), measured.take(~is_real)
+    if measured.aspect_deg is not None and not np.isfinite(measured.aspect_deg).all():
+        measured = dataclasses.replace(measured, aspect_deg=None)
     measured = standardise(measured)
     try:
         return measured, None if simulated is None else conform(simulated, measured)
@@ -131,21 +245,3 @@ def _margin(model: Classifier, data: ProfileSet) -> float:
     rows = data.profiles[:: -(-len(data) // _MARGIN_ROWS)]
     scores = np.sort(in_chunks(model, rows).scores, 1)
     return float(np.median(scores[:, -1] - scores[:, :-1].mean(1))) or 1.0
-
-
-def _cross_validate(
-    key: jax.Array, train: Callable[..., Classifier], data: ProfileSet, folds: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scores and the labels of rows, each by a fit that has not seen it."""
-    (labels, _), (order_key, *keys) = data.labelled(), jax.random.split(key, folds + 1)
-    shuffled = np.asarray(jax.random.permutation(order_key, len(labels)))
-    owners = np.argsort(shuffled[np.argsort(labels[shuffled], kind="stable")]) % folds
-    owners[np.bincount(labels)[labels] == 1] = -1  # A class's only row is always trained on.
-    scores, held = [], list[int]()
-    for fold in np.unique(owners[owners >= 0]):
-        model = train(keys[fold], data.take(owners != fold))
-        scores.append(in_chunks(model, data.profiles[owners == fold]).scores)
-        held.extend(labels[owners == fold])
-        if len(held) >= _ENOUGH_HELD_OUT:
-            break
-    return np.concatenate(scores), np.array(held)

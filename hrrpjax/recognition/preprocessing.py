@@ -2,12 +2,14 @@
 
 import dataclasses
 import re
+import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from hrrpjax.data import ProfileSet, check_magnitudes, in_chunks
+from hrrpjax.data import ProfileSet, check_magnitudes, concatenate, in_chunks
 from hrrpjax.signal import align, align_circular, resample, unit_length
 
 MAX_CELLS = 4096
@@ -80,19 +82,47 @@ def conform(data: ProfileSet, like: ProfileSet) -> ProfileSet:
 
     Every such class must be there, but may be spelt as `zsu_23` for `ZSU-23`.
     """
-    (labels, own), names = data.labelled(), like.labelled()[1]
-    by_letters = {re.sub(r"[\W_]", "", name.casefold()): name for name in names}
-    spelt = [
-        x if x in names else by_letters.get(re.sub(r"[\W_]", "", x.casefold()), x) for x in own
-    ]
-    if missing := set(names) - {spelt[label] for label in np.unique(labels)}:
-        raise ValueError(f"there is no class {min(missing)!r}, only {', '.join(own[:20])}")
-    renamed = dataclasses.replace(data, class_names=tuple(spelt))
+    names = like.labelled()[1]
+    renamed = respell(data, names)
+    if missing := set(names) - set(renamed.row_names()):
+        own = ", ".join(data.labelled()[1][:20])
+        raise ValueError(f"there is no class {min(missing)!r}, only {own}")
     return _in_window(renamed.take(np.isin(renamed.row_names(), names)).with_classes(names), like)
 
 
+def respell(data: ProfileSet, names: Sequence[str]) -> ProfileSet:
+    """With each class spelt as in `names`, if only its letter case or its punctuation differs."""
+
+    def letters(name: str) -> str:
+        return re.sub(r"(?!^-\d)[\W_]", "", unicodedata.normalize("NFC", name).casefold()) or name
+
+    own = data.labelled()[1]
+    free = {letters(name): name for name in names if name not in own}
+    return dataclasses.replace(
+        data, class_names=tuple(x if x in names else free.get(letters(x), x) for x in own)
+    )
+
+
+def join(sets: Sequence[ProfileSet]) -> ProfileSet:
+    """Labelled sets as one, in the cells and the spelling of the first. Their tracks stay apart."""
+    first, names, parts = sets[0], dict[str, None](), []
+    has_domains = any(data.domain is not None for data in sets)
+    for number, data in enumerate(sets):
+        data = respell(_in_window(data, first), [*names])
+        names |= dict.fromkeys(data.labelled()[1])
+        marks = next((x for x in (data.track, data.source, data.burst) if x is not None), None)
+        track = np.char.add(
+            f"{number + 1}/", np.asarray(range(len(data)) if marks is None else marks, str)
+        )
+        domain = (
+            np.full(len(data), "measured") if has_domains and data.domain is None else data.domain
+        )
+        parts.append(dataclasses.replace(data, track=track, domain=domain))
+    return concatenate(parts).with_classes([*names])
+
+
 def prepare(data: ProfileSet, subcell: bool = True) -> ProfileSet:
-    """The rows as every method takes them: magnitudes, centred and of unit length.
+    """Magnitudes, centred and of unit length, as a method takes them.
 
     Targets are centred by `signal.align`, or without `subcell` by whole cells.
     """

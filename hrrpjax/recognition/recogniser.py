@@ -1,16 +1,40 @@
-"""A fitted recogniser, and labelling profiles with it."""
+"""A fitted recogniser, and its pure core."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
-from hrrpjax.data import Classifier, ProfileSet, Scored, in_chunks
+from hrrpjax.data import Classifier, Scored
 from hrrpjax.metrics import rejection_threshold
-from hrrpjax.recognition.assumptions import Metric, check_assumptions
-from hrrpjax.recognition.preprocessing import Window, normalise, to_window
+from hrrpjax.recognition import fusion
+from hrrpjax.recognition.aspect import AspectModel
+from hrrpjax.recognition.assumptions import Metric
+from hrrpjax.recognition.calibration import Calibration, gather_clues, weigh
+from hrrpjax.recognition.detection import Detector, presence
+from hrrpjax.recognition.floor import CLEANEST_DB, Floor, remove_floor
+from hrrpjax.recognition.fusion import Look, Verdict
+from hrrpjax.recognition.preprocessing import Window, normalise
+from hrrpjax.recognition.repeats import Sketches
+
+
+class TrainingRows(NamedTuple):
+    """Magnitudes `(rows, cells)` in the window, with `labels`, `aspect_deg` and `groups`."""
+
+    profiles: np.ndarray
+    labels: np.ndarray
+    aspect_deg: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+
+class Training(struct.PyTreeNode):
+    """What a kernel model keeps of its fit, so that `extend` can add to it."""
+
+    measured: TrainingRows
+    simulated: TrainingRows | None = None
+    recipe: Any = struct.field(pytree_node=False, default=None)
 
 
 class Recogniser(struct.PyTreeNode):
@@ -18,34 +42,68 @@ class Recogniser(struct.PyTreeNode):
 
     Attributes:
         model: any method's classifier, which gives a score for each class.
-        inverse_temperature: multiplies the scores before the softmax.
-        known_scores: the best score of each of some training rows, when it is left out.
+        calibration: turns those into evidence.
+        known_scores: the best score of each of some training rows, when it is held out.
+        sketches: by which a repeat of a training row, or of a look, shows.
         class_names: as the training data had them.
         window: the cells that the model takes.
         reading: pairs of a name and a value, which say how the training file was read.
         typical: coarse features of the training rows, by which another scale or spacing shows.
         subcell: whether targets are centred to a fraction of a cell, or by whole cells.
+        floor: where the noise is measured. A model of format 1 has none, nor the next two.
+        detector: tells a target from an empty row.
+        aspects: how each class changes with aspect.
+        training: a kernel model's rows.
     """
 
     model: Classifier
-    inverse_temperature: float
+    calibration: Calibration
     known_scores: np.ndarray
+    sketches: Sketches
     class_names: tuple[str, ...] = struct.field(pytree_node=False)
     window: Window = struct.field(pytree_node=False)
     reading: tuple[tuple[str, str], ...] = struct.field(pytree_node=False, default=())
     typical: tuple[Metric, ...] = ()
     subcell: bool = struct.field(pytree_node=False, default=True)
+    floor: Floor | None = None
+    detector: Detector | None = None
+    aspects: AspectModel | None = None
+    training: Training | None = None
 
     def __call__(self, profiles: jax.Array | np.ndarray) -> Scored:
         """The pure core of `predict`, for `jit`, `vmap` and `grad`, with no checks.
 
         It takes magnitudes `(rows, window.cells)` at any gain, with their targets anywhere.
         """
-        found = self.model(normalise(profiles, self.subcell))
-        return found._replace(probabilities=_softmax(found.scores, self.inverse_temperature))
+        looks, scored = self.look(profiles)
+        unknown = jnp.full(len(profiles), np.nan)
+        priors = np.full(len(self.class_names), 1 / len(self.class_names))
+        found = judge_each(looks, self.log_aspect_prior, unknown, 0.0, priors)
+        return scored._replace(scores=found.scores, probabilities=found.probabilities)
+
+    def look(self, profiles: jax.Array | np.ndarray) -> tuple[Look, Scored]:
+        """What each of the magnitudes `(rows, window.cells)` says, and what the method finds."""
+        rows, noise_db = clean(self.floor, profiles, self.subcell)
+        scored = self.model(rows)
+        clues = gather_clues(self.aspects, rows, scored, noise_db)
+        evidence, weight, familiarity = weigh(self.calibration, clues)
+        is_there = (
+            jnp.ones(len(rows)) if self.detector is None else presence(self.detector, profiles)
+        )
+        return Look(rows, is_there, evidence, familiarity, clues.aspect_ratios, weight), scored
+
+    @property
+    def log_aspect_prior(self) -> jax.Array | np.ndarray:
+        """`(aspects,)`, every two degrees, or `(1,)` if the training rows had no aspects."""
+        return np.zeros(1) if self.aspects is None else self.aspects.log_prior
+
+    @property
+    def has_aspects(self) -> bool:
+        """Whether it can use and estimate the aspect."""
+        return len(self.log_aspect_prior) > 1
 
     def threshold(self, false_rejection: float) -> float:
-        """The best score under which about that share of known targets falls."""
+        """The best score under which about that share of known targets or tracks falls."""
         if 0 < false_rejection < 1 / (len(self.known_scores) + 1):
             raise ValueError(
                 f"the model has checked itself on {len(self.known_scores)} rows, too few for a "
@@ -54,41 +112,25 @@ class Recogniser(struct.PyTreeNode):
         return rejection_threshold(self.known_scores, false_rejection)
 
 
+def clean(
+    floor: Floor | None, profiles: jax.Array | np.ndarray, subcell: bool
+) -> tuple[jax.Array, jax.Array]:
+    """The rows `(rows, cells)` as the method takes them, and their noise in dB."""
+    if floor is None:
+        return normalise(profiles, subcell), jnp.full(len(profiles), CLEANEST_DB)
+    cleaned = remove_floor(floor, profiles)
+    return normalise(cleaned.profiles, subcell), cleaned.noise_db
+
+
 @jax.jit
-def _softmax(scores: jax.Array, inverse_temperature: float) -> jax.Array:
-    return jax.nn.softmax(inverse_temperature * scores)
+def judge_each(
+    looks: Look, log_prior: jax.Array, aspect_deg: jax.Array, error_deg: float, priors: jax.Array
+) -> Verdict:
+    """Of each look as a track of its own."""
 
+    def judge(look: Look, aspect_deg: jax.Array) -> Verdict:
+        state = fusion.begin(len(priors), len(log_prior), len(look.profile))
+        expected = fusion.expected_aspects(log_prior, aspect_deg, error_deg)
+        return fusion.decide(fusion.absorb(state, look, expected, -1.0), priors)
 
-class Prediction(NamedTuple):
-    """What is found of each row.
-
-    Attributes:
-        names: `(rows,)`, the likeliest class.
-        confidence: `(rows,)`, its probability, if the target is of a known class.
-        probabilities: `(rows, classes)`.
-        scores: `(rows, classes)`. A target whose best is under `Recogniser.threshold` is unknown.
-    """
-
-    names: np.ndarray
-    confidence: np.ndarray
-    probabilities: np.ndarray
-    scores: np.ndarray
-
-
-def predict(
-    recogniser: Recogniser, data: ProfileSet, *, progress: Callable[[int], object] | None = None
-) -> Prediction:
-    """Label each profile on its own, whatever its gain and its target's place in the window.
-
-    `progress` is called with the number of rows done since its last call.
-
-    Raises:
-        ValueError: see `to_window`. Or the set does not state its `scale` or its
-            `range_spacing_m`, and they are plainly not the training set's.
-    """
-    profiles = to_window(data := data.amplitudes(), recogniser.window)
-    check_assumptions(data, recogniser.typical, recogniser.window)
-    scores, shares = in_chunks(lambda rows: recogniser(rows)[:2], profiles, progress=progress)
-    return Prediction(
-        np.array(recogniser.class_names)[scores.argmax(1)], shares.max(1), shares, scores
-    )
+    return jax.vmap(judge)(looks, aspect_deg)

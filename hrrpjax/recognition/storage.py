@@ -12,15 +12,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax import kernel
-from hrrpjax.data import build_tree, describe_tree, opening_archive, write_archive
+from hrrpjax.data import build_tree, describe_tree, in_chunks, opening_archive, write_archive
 from hrrpjax.recognition.assumptions import describe_training
-from hrrpjax.recognition.preprocessing import Window
-from hrrpjax.recognition.recogniser import Recogniser
+from hrrpjax.recognition.calibration import by_rule
+from hrrpjax.recognition.preprocessing import Window, normalise
+from hrrpjax.recognition.recogniser import Recogniser, Training, TrainingRows
+from hrrpjax.recognition.repeats import sketch
 
 FORMAT_VERSION = 2
 EXPORT_VERSION = 1
 
 _ROWS_AT_ONCE = 16
+_MOST_CENTRES, _RIDGE = 4096, 0.02  # of format 1
 
 
 def save_recogniser(path: Path | str, recogniser: Recogniser) -> None:
@@ -48,7 +51,9 @@ def load_recogniser(path: Path | str, network: nn.Module | None = None) -> Recog
         if "tree" not in settings:
             return _from_format_1(settings, arrays)
         recogniser = build_tree(settings["tree"], arrays, network)
-        return recogniser.replace(model=jax.device_put(recogniser.model))
+        return recogniser.replace(
+            **jax.device_put({"model": recogniser.model, "aspects": recogniser.aspects})
+        )
 
 
 def _from_format_1(settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Recogniser:
@@ -59,15 +64,30 @@ def _from_format_1(settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> R
         frame=kernel.Frame(**settings["frame"]),
     )
     weights = kernel.Heads(*(arrays[name] for name in ("clean", "robust", "fault")))
-    return Recogniser(
+    model, names = (
         kernel.make_model(similarity, arrays["centres"], weights),
-        settings["sharpness"],
+        settings["class_names"],
+    )
+    is_weighted = arrays["clean"].any(1)  # as the corrupted copies are not
+    rows = arrays["centres"][is_weighted]
+    prepared = in_chunks(lambda x: normalise(x, False), rows)
+    training = None
+    if len(rows) < _MOST_CENTRES and arrays["fault"][is_weighted].all():  # and none is simulated
+        # A ridge regression's targets are its outputs plus the ridge times its weights.
+        seen = in_chunks(lambda x: kernel.similarities(similarity, model.centres, x), rows)
+        targets = seen @ arrays["clean"] + _RIDGE * arrays["clean"][is_weighted]
+        training = Training(TrainingRows(rows, targets.argmax(1)))
+    return Recogniser(
+        model,
+        by_rule(settings["sharpness"], len(names)),
         arrays["known_scores"],
-        tuple(settings["class_names"]),
+        sketch(prepared, np.arange(len(rows))),
+        tuple(names),
         Window(**settings["window"]),
         tuple(settings["reading"].items()),
-        describe_training(arrays["centres"][arrays["clean"].any(1)]),  # and no corrupted copies
+        describe_training(rows),
         subcell=False,
+        training=training,
     )
 
 

@@ -118,7 +118,7 @@ def test_from_a_table_to_labels_in_three_commands(capsys):
         ("predict stored . --out old.csv", "old.csv: it would be read as data"),
         ("fit one.csv --out old.csv/model", "cannot write in"),
         ("fit one.csv --scale decibel --out m", "--scale is one of amplitude, power, db"),
-        ("evaluate stored one.csv", "the class 'a' is not among"),
+        ("evaluate stored one.csv", r"none of its classes \(a\) is among"),
         ("match stored one.csv --out old.csv", "as a library: it holds something else"),
         ("scatterers one.csv --out old.csv", "one.csv: its profiles are real"),
         ("simulate --classes T99 --out old.csv", "no vehicle is called 'T99'"),

@@ -28,6 +28,9 @@ COMMANDS = {
     "export model --out export.npz": "EXPORT",
     "predict model mine.csv --out labels.csv": "LABELS",
     "predict model mine.csv --false-rejection 0.2 --out open.csv": "LABELS",
+    "predict model mine.csv --per-track --tracks 1 --out tracks.csv": "LABELS",
+    "evaluate model known.csv --out report.html": "REPORT",
+    "evaluate model known.csv --out report.json": "SCORES",
     "scatterers mine.npz --profile 1 --most 2 --out scatterers.csv": "SCATTERERS",
     "library mine.npz --pulses 4 --out library.npz": "LIBRARY",
     "match library.npz mine.npz --out matches.csv": "MATCHES",
@@ -46,6 +49,7 @@ def _with_a_users_files(tmp_path, monkeypatch):
     header = ",".join(["label", *(f"r{cell}" for cell in range(cells))])
     values = np.c_[np.arange(12) % 2, rng.rayleigh(size=(12, cells))]
     np.savetxt("mine.csv", values, "%.4g", ",", header=header, comments="")
+    Path("known.csv").write_text(Path("mine.csv").read_text().replace("\n0,", "\nshort,"))
     profiles = rng.normal(0, 0.01, (4, 16, 2)) @ [1, 1j] + np.eye(16)[5]
     np.savez("mine.npz", profiles=profiles, labels=["a"] * 4)
 

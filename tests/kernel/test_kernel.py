@@ -26,9 +26,12 @@ def test_the_ridge_and_its_left_out_groups_are_scikit_learns(seed):
     def peer(kept):
         return KernelRidge(1, kernel="rbf").fit(x[kept], y[kept], 1 / noise[kept]).predict(x)
 
-    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, 20, y, noise, groups), left_out=5)
-    np.testing.assert_allclose(gram @ solved.weights, peer(groups >= 0), atol=1e-3)
-    np.testing.assert_allclose(solved.left_out, [peer(groups != g)[g] for g in range(5)], atol=1e-3)
+    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, 20, y, noise, groups), folds=5)
+    np.testing.assert_allclose(gram @ solved.weights[0], peer(groups >= 0), atol=1e-3)
+    np.testing.assert_allclose(
+        solved.left_out[:5], [peer(groups != g)[g] for g in range(5)], atol=1e-3
+    )
+    np.testing.assert_allclose(gram @ solved.weights[3], peer(groups != 2), atol=1e-3)
 
 
 def test_few_centres_fit_many_rows():
@@ -37,7 +40,7 @@ def test_few_centres_fit_many_rows():
     solved = ridge.solve(
         ridge.RidgeProblem(gram.__getitem__, 30, np.sin(x), np.full(2500, 0.01), np.arange(2500))
     )
-    np.testing.assert_allclose(gram @ solved.weights, np.sin(x), atol=0.02)
+    np.testing.assert_allclose(gram @ solved.weights[0], np.sin(x), atol=0.02)
 
 
 def test_looking_and_blurring_follow_closed_forms():

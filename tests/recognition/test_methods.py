@@ -110,7 +110,7 @@ def test_the_confidence_is_true_whatever_the_unit_of_the_scores(unit):
 def test_calibration_scores_no_row_by_a_fit_that_has_seen_it(tmp_path):
     data = targets(0).take([0, *np.flatnonzero(targets(0).labels)])  # one row of the first class
     fitted = recognition.fit(KEY, data, method=nearest_mean, folds=3, seen=(seen := []))
-    assert (len(seen[1:]), len(fitted.known_scores)) == (3, 20)
+    assert (len({x.tobytes() for x, _ in seen[1:]}), len(fitted.known_scores)) == (3, 20)
     for trained, scored in seen[1:]:
         assert np.abs(trained[:, None] - scored).max(2).min() > 1e-3
     with pytest.raises(ValueError, match="a function, which cannot be saved"):

@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hrrpjax import ProfileSet, kernel, recognition
+from hrrpjax.data import with_tracks
 
 NAMES = ("short", "=long", "twin é")
 DESIGN = kernel.Design(filters=8, dilations=(1,))
@@ -81,19 +83,17 @@ def test_training_data_that_teaches_nothing_is_refused():
         fit(data, data.take(data.labels < 2))
 
 
-def test_simulated_rows_may_have_other_spellings_classes_and_cells(monkeypatch):
-    def spy(key, measured, simulated, recipe, progress):
+def test_simulated_rows_may_have_other_spellings_classes_and_cells():
+    def spy(key, measured, simulated):
         seen.append(simulated)
-        return kernel.KernelFit(model.model, None, None, 0.0)
+        return fitted().model
 
-    seen, model = [], fitted()
-    monkeypatch.setattr(kernel.recipe, "fit", spy)
-    fine = targets(4, 5, 200, 0.1)
+    seen, fine = [], targets(4, 5, 200, 0.1)
     simulated = ProfileSet(
         fine.profiles, fine.labels, ("SHORT", "Long", "other"), range_spacing_m=0.1
     )
-    recognition.fit(jax.random.key(0), targets(0, 2).take(range(4)), simulated)
-    assert recognition.predict(model, seen[0]).names.tolist() == ["short"] * 5 + ["=long"] * 5
+    recognition.fit(jax.random.key(0), targets(0, 2).take(range(4)), simulated, method=spy)
+    assert fitted().model(seen[0].profiles).scores.argmax(1).tolist() == [0] * 5 + [1] * 5
     assert seen[0].row_names().tolist() == ["short"] * 5 + ["=long"] * 5
 
 
@@ -143,3 +143,18 @@ np.savez("out.npz", names=[names.get(x, "") for x in out["label"].tolist()], p=o
     out, ours = np.load(tmp_path / "out.npz"), recognition.predict(fitted(), data)
     assert out["names"].tolist() == [*ours.names, ""]
     np.testing.assert_allclose(out["p"], [*ours.confidence, np.nan], atol=1e-4)
+
+
+def test_format_1_takes_tracks_and_can_be_extended():
+    old, data = recognition.load_recogniser(STORED / "model.npz"), with_tracks(targets(1, 4), 4)
+    assert recognition.predict(old, data, per_track=True).names.tolist() == list(NAMES)
+    kept = old.training.measured
+    np.testing.assert_array_equal(old(kept.profiles).scores.argmax(1), kept.labels)
+    wide = dataclasses.replace(
+        targets(2, 20, halves_m=(3.0,) * 3).take(range(20)), class_names=("wide",)
+    )
+    new = recognition.extend(
+        jax.random.key(0), old.replace(training=old.training.replace(recipe=TINY)), wide
+    )
+    assert recognition.predict(new, data).names.tolist() == data.row_names().tolist()
+    assert set(recognition.predict(new, targets(3, 2, halves_m=(3.0,) * 3)).names) == {"wide"}

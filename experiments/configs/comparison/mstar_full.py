@@ -20,6 +20,7 @@ def get_config() -> ConfigDict:
     config.methods += ("protonet", "maml", "dann", "cnn-plain")
     config.steps = 1200  # the least of each stage, for every network. With 0, each has its own.
     config.budgets.smoke.steps = 4
+    config.hidden_aspect = True  # whether the kernel learns from the training rows' aspects
     config.svm_gamma = 0.0  # With 0, it follows the data.
     config.conditions = ("clean", "moved", "occluded", "noisy")
     config.open_set_episodes = 0

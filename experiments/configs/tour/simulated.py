@@ -5,6 +5,7 @@ python -m experiments.run --config=tour/simulated --workdir=runs/tour
 
 from ml_collections import ConfigDict
 
+from experiments.configs.comparison import mstar_tracks
 from experiments.configs.crofnet import demo
 from experiments.configs.generation import conditioning
 from experiments.configs.ssm import extraction, snr_sweep
@@ -15,6 +16,11 @@ def get_config() -> ConfigDict:
     config = ConfigDict({"task": "tour", "title": "A tour of hrrpjax", "budget": "cpu"})
     config.crofnet = demo.get_config()
     config.crofnet.update({"shots": (1, 5), "repeats": 0})
+    config.tracks = mstar_tracks.get_config()
+    config.tracks.update({"title": "Tracks and aspect", "protocols": ("field",), "episodes": 1})
+    config.tracks.update({"methods": ("kernel",), "open_set_episodes": 0, "looks": (1, 2, 3, 5)})
+    config.tracks.shots = (5,)
+
     config.extraction = extraction.get_config()
     config.extraction.trials = 30
     config.matching = snr_sweep.get_config()
@@ -26,7 +32,7 @@ def get_config() -> ConfigDict:
     config.generation.ddpm.steps, config.generation.gan.steps = 3000, 1000
 
     config.budgets = {"smoke": {}, "paper": {}}
-    for name in ("crofnet", "extraction", "matching", "generation"):
+    for name in ("crofnet", "tracks", "extraction", "matching", "generation"):
         for budget, changes in config[name].budgets.items():
             config.budgets[budget][name] = {**changes.to_dict(), "budget": budget}
         del config[name]["budgets"]

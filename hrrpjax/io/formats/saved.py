@@ -1,6 +1,6 @@
 """Our own `.npz` sets, in which nothing is left to work out.
 
-Format 2 is format 1 with the optional arrays `scale` and `file_row`.
+Format 2 is format 1 with the optional arrays `scale`, `file_row` and `track`.
 """
 
 from collections.abc import Mapping

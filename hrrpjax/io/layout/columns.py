@@ -57,7 +57,7 @@ def named_columns(table: Table, columns: list[int]) -> Named:
     named = {}
     for column in columns:
         name, values = table.name(column), table.values[:, column].real
-        if role(name) != "source" and np.isfinite(values).all():
+        if role(name) not in ("source", "track") and np.isfinite(values).all():
             named[name] = values
         elif any(table.text(column)):
             table.check([column] * (role(name) in NUMBERS))

@@ -15,7 +15,7 @@ from hrrpjax.io.formats.table import as_text, check_readable, is_one_hot, is_ram
 from hrrpjax.io.layout.names import Named, find, role, shorten, unit
 from hrrpjax.io.sweeps import look_angles
 
-TEXTS = ("domain", "source", "scale")
+TEXTS = ("domain", "source", "scale", "track")
 NUMBERS = (*(name for name in FACTS if name not in TEXTS), "theta", "phi", "range_spacing_m")
 
 
@@ -110,6 +110,13 @@ def _facts(named: Named, spread: dict[int, np.ndarray]) -> dict[str, Any]:
             continue
         if meaning in TEXTS and values.dtype.kind in "US":
             facts.setdefault(meaning, as_text(values.ravel())[spread[values.size]])
+        elif meaning == "track" and values.dtype.kind in "fiu":
+            numbers = (
+                values.astype(int)
+                if values.dtype.kind == "f" and is_whole(values).all()
+                else values
+            )
+            facts.setdefault(meaning, numbers.ravel()[spread[values.size]])
         elif meaning in NUMBERS and values.dtype.kind in "fiu":
             facts.setdefault(meaning, (values.ravel() * (unit(name) or 1))[spread[values.size]])
     theta, phi = facts.pop("theta", None), facts.pop("phi", None)

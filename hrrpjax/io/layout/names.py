@@ -27,6 +27,7 @@ _NAMES = {
     "theta": r"(iwave)?theta",
     "phi": r"(iwave)?phi",
     **{name: name for name in ("domain", "burst", "scale")},
+    "track": r"tracks?(ids?|no|nr|num|number|name|index|idx)?",
     "source": r"source|file(name|path)?s?|path|chip",
     "labels": r"(train|test|valid|val)?(y|labels?|gt)(train|test|valid|val|true|data)?"
     r"|object(code|name)?",

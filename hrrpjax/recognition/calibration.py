@@ -1,0 +1,240 @@
+"""From a method's scores to calibrated evidence for each class, and to how familiar a target is.
+
+The evidence is a weighted sum of the scores and of the aspect model's likelihoods. This is
+temperature scaling, as in "On Calibration of Modern Neural Networks", with a temperature for each
+source that follows the profile's noise and its corruption. The weights are fitted on training rows
+that were held out, so a source that does not help gets none.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy import optimize
+
+from hrrpjax.data import Scored
+from hrrpjax.recognition.aspect import AspectEvidence, AspectModel, aspect_evidence
+from hrrpjax.recognition.floor import CLEANEST_DB
+
+KNOTS_DB = np.array([CLEANEST_DB, -27, -20, -14, -9, -5, -1])
+
+# The priors of the weights: of the scores, their winner, the aspect model's likelihoods together,
+# its templates', its features', and last of the aspect itself.
+_JOINED = np.array([1.0, 0.0, 0.8, 0.2, 0.1, 1.0])
+_ALONE = np.array([4.0, 0.5, 0.0, 0.0, 0.0, 1.0])
+_JOINED_SLOPES = np.array([[0.0] * 6, [1.5, 0, -3, -1, -3, -1]])
+_DEVIATIONS = np.array(
+    [0.45, 1.2, 0.45, 0.45, 0.45, 0.45, 1.2]
+)  # of their logs, and of all at once
+_WEIGHTS = len(_JOINED)
+# Of the signs of a known target: its score, its evidence, and three of its features' typicality.
+# They were chosen on MSTAR's tuning sector.
+_SIGN_WEIGHTS = np.array([0.3, 1.5, 0.8, 0.65, 0.55])
+
+
+class Clues(NamedTuple):
+    """All that is known of some rows before calibration.
+
+    Attributes:
+        sources: `(rows, classes, 5)`: the method's scores, 1 for their winner, and the
+            log-likelihoods with the aspect summed out, of templates and features and of each alone.
+        aspect_ratios: `(rows, classes, aspects)`, the posterior of the aspect over its prior.
+        typicality: `(rows, 3)`, of the features. Unknown targets have less.
+        noise_db: `(rows,)`, see `Cleaned`.
+        corruption: `(rows, 2)`, the templates' misfit and the method's own estimate.
+    """
+
+    sources: jax.Array
+    aspect_ratios: jax.Array
+    typicality: jax.Array
+    noise_db: jax.Array
+    corruption: jax.Array
+
+
+class Calibration(NamedTuple):
+    """What was learnt from held-out rows. What depends on noise is given at `KNOTS_DB`.
+
+    Attributes:
+        weights: `(knots, 6)`, the inverse temperatures of the sources, and last of the aspect.
+        slopes: `(2, 6)`, of their logarithms with `Clues.corruption`.
+        usual_corruption: `(2,)`, up to which that does not count.
+        biases: `(classes,)`, which undo the advantage of classes with many rows.
+        sign_weights: `(knots, 5)`, of the signs of a known target.
+        sign_offsets: `(knots,)`. Known targets have a familiarity of about 0, give or take 1.
+    """
+
+    weights: jax.Array | np.ndarray
+    slopes: jax.Array | np.ndarray
+    usual_corruption: jax.Array | np.ndarray
+    biases: jax.Array | np.ndarray
+    sign_weights: jax.Array | np.ndarray
+    sign_offsets: jax.Array | np.ndarray
+
+
+class Weighed(NamedTuple):
+    """`evidence` and `familiarity` `(rows, classes)`, and the `aspect_weight` `(rows,)`."""
+
+    evidence: jax.Array
+    aspect_weight: jax.Array
+    familiarity: jax.Array
+
+
+@jax.jit
+def gather_clues(
+    model: AspectModel | None, profiles: jax.Array, scored: Scored, noise_db: jax.Array
+) -> Clues:
+    """Of prepared `profiles` `(rows, cells)`, and what the method finds of them."""
+    scores, nothing = jnp.asarray(scored.scores, float), jnp.zeros(len(profiles))
+    own = jnp.stack([scores, jax.nn.one_hot(scores.argmax(1), scores.shape[1])], -1)
+    features = scored.features if model and model.mean.size else profiles[:, :0]
+    if model is None:
+        silent, log_prior = jnp.zeros((*scores.shape, 1)), jnp.zeros(1)
+        found = AspectEvidence(silent, silent, nothing, jnp.stack([nothing, nothing], 1))
+    else:
+        noise = (10 ** (noise_db / 10) - 10 ** (CLEANEST_DB / 10)) / profiles.shape[1]
+        found, log_prior = aspect_evidence(model, profiles, features, noise), model.log_prior
+    each = jnp.stack([found.templates + found.features, found.templates, found.features], -1)
+    summed = jax.nn.logsumexp(each + log_prior[:, None], 2)
+    return Clues(
+        jnp.concatenate([own, summed - summed.mean(1, keepdims=True)], -1),
+        jnp.exp(each[..., 0] - summed[..., :1]),
+        jnp.c_[summed[..., 2].mean(1), -found.novelty],
+        noise_db,
+        jnp.stack([found.misfit, nothing if scored.corruption is None else scored.corruption], 1),
+    )
+
+
+@jax.jit
+def weigh(calibration: Calibration, clues: Clues) -> Weighed:
+    """The log-likelihood of each class, and how familiar the target is if it is of that class."""
+    shares = _between_knots(clues.noise_db)[..., None]
+    excess = jax.nn.relu(clues.corruption - calibration.usual_corruption)[..., None]
+    weights = (shares * calibration.weights).sum(1) * jnp.exp((excess * calibration.slopes).sum(1))
+    evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
+    signs = _signs(clues, evidence) * (shares * calibration.sign_weights).sum(1)[:, None]
+    offsets = (shares[..., 0] * calibration.sign_offsets).sum(1, keepdims=True)
+    return Weighed(evidence, weights[:, -1], signs.sum(-1) + offsets)
+
+
+def by_rule(inverse_temperature: float, classes: int) -> Calibration:
+    """One temperature on the method's scores, which are the familiarity too."""
+    knots = np.ones((len(KNOTS_DB), 1))
+    return Calibration(
+        inverse_temperature * knots * np.eye(_WEIGHTS)[0],
+        np.zeros((2, _WEIGHTS)),
+        np.zeros(2),
+        np.zeros(classes),
+        knots * np.eye(len(_SIGN_WEIGHTS))[0],
+        np.zeros(len(knots)),
+    )
+
+
+class HeldOut(NamedTuple):
+    """Rows as they were found by fits that had not seen them.
+
+    Attributes:
+        clues: with no `aspect_ratios`.
+        labels: `(rows,)`.
+        aspect_evidence: `(rows, classes)`, what a tracker's aspect would add at full weight.
+        shares: `(rows,)`, how much each counts. They add up to the number of independent rows.
+        kinds: `(rows,)`, 0 for a row as it was, 1 for one with noise added, 2 for a corrupted one.
+    """
+
+    clues: Clues
+    labels: np.ndarray
+    aspect_evidence: np.ndarray
+    shares: np.ndarray
+    kinds: np.ndarray
+
+
+def fit_calibration(
+    held: HeldOut, margin: float, is_joined: bool, counts: np.ndarray
+) -> Calibration:
+    """Maximise the likelihood of the held-out labels, with and without a tracker's aspect.
+
+    Args:
+        held: the rows.
+        margin: the unit of the method's scores.
+        is_joined: whether the aspect model speaks for the class even with no aspect given.
+        counts: `(classes, 2)`, the training rows and the groups of each class.
+    """
+    usual = (_JOINED if is_joined else _ALONE) / np.r_[margin, np.ones(_WEIGHTS - 1)]
+    clean = held.clues.corruption[held.kinds == 0]
+    start = by_rule(1.0, len(counts))._replace(
+        weights=np.tile(usual, (len(KNOTS_DB), 1)),
+        slopes=_JOINED_SLOPES * is_joined,
+        usual_corruption=np.array([np.median(clean[:, 0]), 0]),
+        biases=np.log(counts) - np.log(counts).mean(0),
+    )
+    # Any number of rows shares a compilation, filled up with rows that do not count.
+    rows = np.arange(2 ** int(np.ceil(np.log2(max(len(held.labels), 512)))))
+    padded = jax.tree.map(lambda x: x[rows % len(x)], held)
+    padded = jax.device_put(padded._replace(shares=padded.shares * (rows < len(held.labels))))
+
+    def loss(free: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slope = _loss(free, start, padded)
+        return float(value), np.asarray(slope, float)
+
+    size = len(_DEVIATIONS) * (len(KNOTS_DB) + 2) + 2
+    best = optimize.minimize(
+        loss, np.zeros(size), jac=True, method="L-BFGS-B", bounds=[(-8, 8)] * size
+    )
+    fitted = jax.device_get(_unpack(best.x, start))
+    evidence = np.asarray(weigh(fitted, padded.clues).evidence)
+    signs = np.asarray(_signs(padded.clues, evidence))[rows, evidence.argmax(1)]
+    return _standardised(fitted, signs[: len(held.labels)], held)
+
+
+@jax.jit
+def _unpack(free: jax.Array, start: Calibration) -> Calibration:
+    """`free` has a standard normal prior. A last column moves the sources' weights together."""
+    changes = free[:-2].reshape(-1, len(_DEVIATIONS)) * _DEVIATIONS
+    changes = changes[:, :-1].at[:, :-1].add(changes[:, -1:])
+    steps, slopes = jnp.split(changes, [len(KNOTS_DB)])
+    return start._replace(
+        weights=start.weights * jnp.exp(jnp.cumsum(steps, 0)),
+        slopes=start.slopes + slopes,
+        biases=(start.biases * free[-2:]).sum(1),
+    )
+
+
+@jax.jit
+@jax.value_and_grad
+def _loss(free: jax.Array, start: Calibration, held: HeldOut) -> jax.Array:
+    found, classes = weigh(_unpack(free, start), held.clues), len(start.biases)
+    helped = found.evidence + found.aspect_weight[:, None] * held.aspect_evidence
+    # As in Platt's scaling, soft targets keep a few rows that are all right from meaning certainty.
+    count = held.shares.sum()
+    targets = (count * jax.nn.one_hot(held.labels, classes) + 1 / classes) / (count + 1)
+    logs = jax.nn.log_softmax(jnp.stack([found.evidence, helped]))
+    return (jnp.square(free).sum() / 2 - (held.shares[:, None] * targets * logs).sum() / 2) / count
+
+
+def _standardised(calibration: Calibration, signs: np.ndarray, held: HeldOut) -> Calibration:
+    """Give each sign, and then their sum, a spread of 1 at each level of noise."""
+    gaps = (held.clues.noise_db - KNOTS_DB[:, None].clip(held.clues.noise_db.min())) / 3
+    nearness = (np.exp(-np.square(gaps) / 2) + 1e-9) * held.shares * (held.kinds < 2)
+    nearness /= nearness.sum(1, keepdims=True)
+    centred = signs - (nearness @ signs)[:, None]
+    deviations = np.sqrt(np.einsum("kr,krs->ks", nearness, np.square(centred)))
+    weights = np.where(deviations > 1e-6, _SIGN_WEIGHTS / (deviations + 1e-6), 0)
+    totals = signs @ weights.T
+    medians = np.quantile(totals, 0.5, 0, weights=nearness.T, method="inverted_cdf")
+    # Only the lower tail decides what is rejected.
+    spreads = np.sqrt(2 * (nearness.T * np.square(np.minimum(totals - medians, 0))).sum(0)) + 1e-6
+    return calibration._replace(
+        sign_weights=weights / spreads[:, None], sign_offsets=-medians / spreads
+    )
+
+
+@jax.jit
+def _signs(clues: Clues, evidence: jax.Array) -> jax.Array:
+    own = jnp.stack([clues.sources[..., 0], evidence - evidence.mean(1, keepdims=True)], -1)
+    return jnp.concatenate([own, jnp.repeat(clues.typicality[:, None], own.shape[1], 1)], -1)
+
+
+def _between_knots(noise_db: jax.Array) -> jax.Array:
+    """The weights `(rows, knots)` of linear interpolation."""
+    place = jnp.interp(noise_db, KNOTS_DB, np.arange(len(KNOTS_DB), dtype=float))
+    return jax.nn.relu(1 - jnp.abs(place[:, None] - np.arange(len(KNOTS_DB))))

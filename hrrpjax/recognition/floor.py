@@ -1,0 +1,99 @@
+"""Measuring a profile's noise floor and taking it away, so that no method can learn it.
+
+The floor is measured in the cells that no training target reaches. Its power is subtracted, and
+only cells whose surroundings exceed a threshold are kept, as in CFAR detection. The threshold is
+never under the noisiest training class's, so a cleaner profile looks as the training rows did.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy import ndimage
+
+from hrrpjax.data import in_chunks
+from hrrpjax.kernel.frame import blur
+from hrrpjax.signal import align_circular, unit_length
+
+CLEANEST_DB = -36.0
+
+_SURROUNDINGS = 1.5  # cells, or 256ths of a longer window
+# In interquartile ranges of the floor's power, over its median. They were chosen on MSTAR's tuning
+# sector under added noise, and on simulated aircraft.
+_DETECTION, _EMPTY_DETECTION, _SHRINKAGE = 0.7, 2.8, 0.1
+_MARGIN = 1.25  # of the targets' reach
+
+
+class Floor(NamedTuple):
+    """What the training rows show of the floor.
+
+    Attributes:
+        is_empty: `(cells,)`, the cells in which it is measured, once a target is centred.
+        is_removed: false if the targets fill the window, so that those cells hold more than noise.
+        threshold: the least of `Cleaned.thresholds` that is applied.
+        noise_db: the training rows' usual `Cleaned.noise_db`.
+    """
+
+    is_empty: np.ndarray
+    is_removed: bool
+    threshold: float = 0.0
+    noise_db: float = CLEANEST_DB
+
+
+class Cleaned(NamedTuple):
+    """Profiles without their floors.
+
+    Attributes:
+        profiles: magnitudes `(rows, cells)`, centred by whole cells.
+        noise_db: `(rows,)`, how much the floor fluctuates, relative to the profile's RMS value. For
+            single pulses it is about the SNR with its sign turned.
+        thresholds: `(rows,)`, the spread of the floor's power, as a share of the target's energy.
+    """
+
+    profiles: jax.Array
+    noise_db: jax.Array
+    thresholds: jax.Array
+
+
+def fit_floor(profiles: np.ndarray, labels: np.ndarray) -> Floor:
+    """Find the empty cells of centred magnitudes `(rows, cells)`, and the level of their floors."""
+    cells = profiles.shape[1]
+    distances = np.abs(np.arange(cells) - cells // 2)
+    rows = profiles[:: -(-len(profiles) // 4096)]
+    rows = ndimage.gaussian_filter1d(rows, max(1, cells / 128), axis=1, mode="wrap")
+    rows = rows - np.quantile(rows, 0.25, axis=1, keepdims=True)
+    envelope = np.quantile(rows / (rows.max(1, keepdims=True) + 1e-12), 0.9, axis=0)
+    low, high = np.quantile(envelope[distances >= 0.375 * cells], [0.25, 0.75])
+    is_lit = envelope > low + max(0.12 * (envelope.max() - low), 4 * (high - low))
+    is_empty = distances > _MARGIN * distances[is_lit].max(initial=0) + 1
+    is_removed = bool(is_lit.any() and is_empty.sum() >= max(6, cells / 8))
+    floor = Floor(is_empty if is_removed else distances >= 0.375 * cells, is_removed)
+    found = in_chunks(lambda rows: remove_floor(floor, rows), profiles)
+    worst = max(np.median(found.thresholds[labels == label]) for label in np.unique(labels))
+    return floor._replace(threshold=float(worst), noise_db=float(np.median(found.noise_db)))
+
+
+@jax.jit
+def remove_floor(floor: Floor, profiles: jax.Array | np.ndarray) -> Cleaned:
+    """Of magnitudes `(rows, cells)` at any gain, with their targets anywhere."""
+    return jax.vmap(_remove, (None, 0))(floor, jnp.asarray(profiles))
+
+
+def _remove(floor: Floor, profile: jax.Array) -> Cleaned:
+    profile = unit_length(align_circular(profile))
+    ranked = jnp.sort(jnp.where(floor.is_empty, profile, 2))
+    low, median, high = ranked[floor.is_empty.sum() * np.arange(1, 4) // 4]
+    excess = jnp.square(profile) - jnp.square(median)
+    power, own = jax.nn.relu(excess), jnp.square(high) - jnp.square(low)
+    energy = jax.nn.relu(power - 2 * own).sum() + 1e-12
+    unit = jnp.maximum(own, floor.threshold * energy) + 1e-20
+    around = blur(excess, _SURROUNDINGS * max(1, profile.size / 256))
+    detection = unit * jnp.where(floor.is_empty, _EMPTY_DETECTION, _DETECTION)
+    gate = jnp.clip(around / jnp.minimum(detection, around.max() / 4 + 1e-20).clip(1e-20) - 1, 0, 1)
+    # The non-negative garrote, which is continuous and leaves strong cells nearly as they are.
+    kept = gate * jax.nn.relu(power - _SHRINKAGE * unit) * jax.lax.rsqrt(power + 1e-20)
+    spread = (high - low) / 0.64  # A Rayleigh variable's quartiles lie 0.64 of its RMS value apart.
+    noise_db = 10 * jnp.log10(jnp.square(spread) * profile.size + 1e-12)
+    cleaned = jnp.where(floor.is_removed & kept.any(), kept, profile)
+    return Cleaned(cleaned, jnp.maximum(noise_db, floor.noise_db), own / energy)

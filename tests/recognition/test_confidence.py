@@ -1,0 +1,94 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from hrrpjax import ProfileSet, recognition
+from tests.recognition.aircraft import CELLS, KEY, accuracy, aircraft, fit, fitted
+
+MANY = (150, 150, 150)
+
+
+def rejected(recogniser, data, share=0.1):
+    return np.mean(
+        recognition.predict(recogniser, data).scores.max(1) < recogniser.threshold(share)
+    )
+
+
+def empty_rows(kind):
+    rng = np.random.default_rng(0)
+    noise, spikes = rng.rayleigh(size=(100, CELLS)), np.eye(CELLS)[rng.integers(CELLS, size=100)]
+    return {
+        "noise": noise,
+        "smooth noise": noise + np.roll(noise, 1, 1),
+        "uniform": rng.random(noise.shape),
+        "flat": np.ones_like(noise),
+        "spike": spikes,
+        "spike in noise": spikes + 0.02 * noise,
+    }[kind]
+
+
+@pytest.mark.parametrize(
+    "kind", ["noise", "smooth noise", "uniform", "flat", "spike", "spike in noise"]
+)
+def test_a_row_with_no_target_is_at_chance_and_unknown(kind):
+    rows = ProfileSet(empty_rows(kind), range_spacing_m=0.5, scale="amplitude")
+    assert recognition.predict(fitted(), rows).confidence.mean() < 1 / 3 + 0.05
+    assert rejected(fitted(), rows, 0.05) >= 0.95
+
+
+def test_a_class_of_point_targets_is_not_taken_for_empty():
+    def with_points(data):
+        points = np.eye(CELLS)[np.arange(len(data)) % CELLS] + 0.002 * data.profiles[::-1]
+        return dataclasses.replace(
+            data, profiles=np.where(data.labels[:, None], data.profiles, points)
+        )
+
+    recogniser = recognition.fit(KEY, with_points(aircraft(0)), method="knn")
+    assert recognition.predict(recogniser, with_points(aircraft(1))).confidence[:30].mean() > 0.7
+
+
+@pytest.mark.parametrize("snr_db", [40.0, 20.0, 10.0, 5.0, 0.0])
+def test_the_confidence_follows_the_accuracy_at_any_snr(snr_db):
+    test = aircraft(1, MANY, snr_db)
+    confidence = recognition.predict(fitted(), test).confidence.mean()
+    assert confidence == pytest.approx(accuracy(fitted(), test), abs=0.1)
+
+
+def test_a_floor_that_gives_the_class_away_is_not_learnt():
+    recogniser = fit(aircraft(0, (40, 40, 40), (35.0, 22.0, 12.0)))
+    alike = accuracy(recogniser, aircraft(1, MANY, (35.0, 22.0, 12.0)))
+    assert accuracy(recogniser, aircraft(1, MANY, (12.0, 35.0, 22.0))) > alike - 0.08 > 0.7
+
+
+def test_unmarked_near_copies_do_not_raise_the_false_rejections():
+    recogniser = fit(aircraft(0, (40, 40, 40), pulses=5))
+    assert len(set(recogniser.training.measured.groups)) == pytest.approx(120, abs=6)
+    assert 0.05 <= rejected(recogniser, aircraft(1, MANY)) <= 0.2
+
+
+def test_nor_do_simulated_rows_that_were_made_from_the_training_rows():
+    recogniser = fit(aircraft(0, (40, 40, 40)), aircraft(0, (40, 40, 40), 25.0, pulses=3))
+    assert 0.05 <= rejected(recogniser, aircraft(1, MANY)) <= 0.2
+
+
+def test_classes_count_alike_unless_priors_are_given():
+    recogniser, test = fit(aircraft(0, (60, 5, 5, 5, 25))), aircraft(1, (80,) * 5)
+    found = recognition.predict(recogniser, test)
+    assert min(np.mean(found.names == name) for name in "BCD") > 0.1
+    assert found.confidence.mean() == pytest.approx(accuracy(recogniser, test), abs=0.1)
+
+    tilted = recognition.predict(recogniser, test, priors={"A": 0.6})
+    by_bayes = found.probabilities * [0.6, 0.1, 0.1, 0.1, 0.1]
+    np.testing.assert_allclose(
+        tilted.probabilities, by_bayes / by_bayes.sum(1, keepdims=True), atol=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("priors", "cause"),
+    [({"Z": 0.1}, "names 'Z'"), ({"A": 2}, "less than 1"), ({"A": -0.1}, "not negative")],
+)
+def test_priors_that_make_no_sense_are_refused(priors, cause):
+    with pytest.raises(ValueError, match=cause):
+        recognition.predict(fitted(), aircraft(1), priors=priors)
