@@ -82,8 +82,9 @@ def _near_copies(profiles: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     is_usual = np.median(ranked[:, 0] / (rivals + 1e-6)) < _USUAL_GAP and (
         np.median(jumps, 0).max() > _REGULAR_JUMP or np.median(jumps.max(1)) > _USUAL_JUMP
     )
+    least = max(_LEAST_JUMP, np.median(jumps.max(1)) ** 0.3) if is_usual else _SURE_JUMP
     jumps *= ranked[:, :-1] < _FARTHEST * rivals[:, None]
-    has_copies = jumps.max(1, keepdims=True) > (_LEAST_JUMP if is_usual else _SURE_JUMP)
+    has_copies = jumps.max(1, keepdims=True) > least
     rows, ranks = np.nonzero(has_copies & (np.arange(count) <= jumps.argmax(1)[:, None]))
     pairs = np.stack([rows, order[rows, ranks]])
     is_mutual = np.isin(pairs[0] * len(order) + pairs[1], pairs[1] * len(order) + pairs[0])

@@ -18,12 +18,14 @@ class Scored(NamedTuple):
         probabilities: `(rows, classes)`, if the method has them.
         features: `(rows, dim)`, a network's embedding or the kernel's texture.
         corruption: `(rows,)`, from 0 to 1, if the method can tell an occluded or jammed profile.
+        nearness: `(rows,)`, the similarity to the nearest training row, if the method has one.
     """
 
     scores: jax.Array | np.ndarray
     probabilities: jax.Array | np.ndarray | None = None
     features: jax.Array | np.ndarray | None = None
     corruption: jax.Array | np.ndarray | None = None
+    nearness: jax.Array | np.ndarray | None = None
 
 
 # From aligned magnitudes `(rows, cells)` of unit length. No row may affect another. Ours are

@@ -36,27 +36,35 @@ class KernelModel(struct.PyTreeNode):
         profiles: the centres, `(centres, cells)`.
         centres: their descriptions.
         weights: with the centres as their first axis.
+        is_measured: `(centres,)`, which of them are measured rows that it was fitted to.
     """
 
     kernel: Kernel
     profiles: jax.Array
     centres: Description
     weights: Heads
+    is_measured: jax.Array | np.ndarray
 
     def __call__(self, profiles: ArrayLike) -> Scored:
         """The `scores` of magnitudes `(rows, cells)`, with their textures as the features."""
         return _scored(self, profiles)
 
     @classmethod
-    def from_stored(cls, kernel: Kernel, profiles: np.ndarray, weights: Heads) -> "KernelModel":
+    def from_stored(
+        cls, kernel: Kernel, profiles: np.ndarray, weights: Heads, is_measured: np.ndarray
+    ) -> "KernelModel":
         """The descriptions are many times the size of the rest, so a file leaves them out."""
-        return make_model(jax.device_put(kernel), profiles, weights)
+        return make_model(jax.device_put(kernel), profiles, weights, is_measured)
 
 
-def make_model(kernel: Kernel, profiles: np.ndarray, weights: Heads) -> KernelModel:
+def make_model(
+    kernel: Kernel, profiles: np.ndarray, weights: Heads, is_measured: np.ndarray | None = None
+) -> KernelModel:
     """Describe the centres `profiles`, once for all later queries."""
     weights = Heads(*(x.astype(np.float32) for x in weights))
-    return KernelModel(kernel, *jax.device_put((profiles, describe_all(kernel, profiles), weights)))
+    is_measured = weights.clean.any(1) if is_measured is None else is_measured
+    arrays = profiles, describe_all(kernel, profiles), weights, is_measured
+    return KernelModel(kernel, *jax.device_put(arrays))
 
 
 def describe_all(kernel: Kernel, profiles: np.ndarray) -> Description:
@@ -94,7 +102,8 @@ def _scored(model: KernelModel, profiles: ArrayLike) -> Scored:
     described = _describe(model.kernel, jnp.asarray(profiles))
     seen = similarity(model.kernel, described, model.centres)
     outputs = Heads(*(jnp.matmul(seen, x, precision="highest") for x in model.weights))
-    return Scored(blend(outputs), None, described.texture, _corruption(outputs)[:, 0])
+    nearness = (seen * model.is_measured).max(1)
+    return Scored(blend(outputs), None, described.texture, _corruption(outputs)[:, 0], nearness)
 
 
 _describe = jax.jit(jax.vmap(describe, (None, 0)))

@@ -178,8 +178,16 @@ def fit(
         both = zip(own, heads(trusted, np.pad(trusted, ((0, 0), (0, 1)))), strict=True)
         return Heads(*(np.vstack(x).astype(np.float32) for x in both))
 
-    model = make_model(kernel, np.vstack([robust.centres, prior.centres]), weights(0))
-    others = tuple(model.replace(weights=weights(fold)) for fold in range(1, len(prior.weights)))
+    centres = np.vstack([robust.centres, prior.centres])
+    is_measured = np.arange(len(centres)) < len(clean.centres)
+    model = make_model(kernel, centres, weights(0), is_measured)
+    others = tuple(
+        model.replace(
+            weights=weights(fold + 1),
+            is_measured=is_measured & (np.resize(rows.folds, len(centres)) != fold),
+        )
+        for fold in range(len(prior.weights) - 1)
+    )
     scores = np.asarray(blend(heads(clean.left_out, robust.left_out[:count])))
     held = rows.folds >= 0
     left_out = (scores + trust * unseen[:count])[held]

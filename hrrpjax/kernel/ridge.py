@@ -1,12 +1,13 @@
 """Kernel ridge regression on the host, in double precision, with the fit of each fold."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE, _KEPT_BLOCKS = 1024, 10
 _JITTER = 1e-6  # of the kernel's diagonal, over its rounding error in single precision
 
 
@@ -51,45 +52,45 @@ def solve(problem: RidgeProblem, folds: int = 0) -> Solved:
     among = problem.similarities(rows[:count]).astype(float)
     # In this basis the norm is the plain one, so the equations are well conditioned.
     root = _root((among + among.T) / 2, _JITTER * count**0.5)
-    deviations = problem.noise[:, None] ** 0.5
+    deviations, owners = (
+        problem.noise[:, None] ** 0.5,
+        np.where(problem.folds < folds, problem.folds, -1),
+    )
+    blocks = [  # The folds' come last, so that they are still at hand.
+        block
+        for members in (rows[owners == fold] for fold in np.unique(owners))
+        for block in np.array_split(members, -(-len(members) // _ROWS_AT_ONCE))
+    ]
 
-    def features(chosen: np.ndarray) -> np.ndarray:
+    @functools.lru_cache(_KEPT_BLOCKS)
+    def features(number: int) -> np.ndarray:
+        chosen = blocks[number]
         known, rest = among[chosen[chosen < count]], chosen[chosen >= count]
         seen = np.vstack([known, problem.similarities(rest)]) if len(rest) else known
         return linalg.solve_triangular(root, seen.T, lower=True, check_finite=False).T
 
-    def equations(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        normal, moments = np.zeros((count, count)), np.zeros((count, problem.targets.shape[1]))
-        kept = []
-        for part in _blocks(chosen):
-            block = features(part) / deviations[part]
-            normal += block.T @ block
-            moments += block.T @ (problem.targets[part] / deviations[part])
-            kept += [block * deviations[part]] * (len(chosen) <= _ROWS_AT_ONCE)
-        return normal, moments, kept
+    def add(
+        numbers: Iterable[int], sign: int, normal: np.ndarray, moments: np.ndarray
+    ) -> np.ndarray:
+        """Change the normal equations in place by some blocks, and solve them."""
+        for number in numbers:
+            block = features(number) / deviations[blocks[number]]
+            linalg.blas.dsyrk(sign, block.T, 1, normal, overwrite_c=True)
+            moments += sign * block.T @ (problem.targets / deviations)[blocks[number]]
+        return linalg.cho_solve(linalg.cho_factor(normal, check_finite=False), moments)
 
-    normal, moments, _ = equations(rows)
-    normal[np.diag_indices(count)] += 1
-    fitted, left_out = [_solve(normal, moments)], np.zeros(problem.targets.shape)
-    for members in (rows[problem.folds == fold] for fold in range(folds)):
-        if not len(members):
-            fitted.append(fitted[0])
-            continue
-        own_normal, own_moments, kept = equations(members)
-        fitted.append(_solve(normal - own_normal, moments - own_moments))
-        left_out[members] = np.vstack(
-            [x @ fitted[-1] for x in kept or map(features, _blocks(members))]
-        )
+    normal, moments = np.eye(count, order="F"), np.zeros((count, problem.targets.shape[1]))
+    fitted, left_out = (
+        [add(range(len(blocks)), 1, normal, moments)],
+        np.zeros(problem.targets.shape),
+    )
+    for fold in range(folds):
+        own = [number for number, x in enumerate(blocks) if problem.folds[x[0]] == fold]
+        fitted.append(add(own, -1, normal.copy("F"), moments.copy()))
+        for number in own:
+            left_out[blocks[number]] = features(number) @ fitted[-1]
     weights = [linalg.solve_triangular(root, x, lower=True, trans="T") for x in fitted]
     return Solved(np.stack(weights), left_out)
-
-
-def _blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
-
-
-def _solve(normal: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    return linalg.cho_solve(linalg.cho_factor(normal, check_finite=False), moments)
 
 
 def _root(gram: np.ndarray, jitter: float) -> np.ndarray:

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
-from scipy import linalg, ndimage, special
+from scipy import linalg, ndimage
 
 from hrrpjax.data import ProfileSet, in_chunks
 from hrrpjax.kernel import Frame, fit_frame
@@ -50,12 +50,15 @@ class AspectEvidence(NamedTuple):
         misfit: `(rows,)`, the log of the distance to the nearest template.
         novelty: `(rows, 2)`, the features' squared distance from the training rows' mean, once
             whitened, and their squared distance from the training rows' span.
+        residuals: `(rows, classes, components)`, the direction in which the whitened features miss
+            each class's curve.
     """
 
     templates: jax.Array
     features: jax.Array
     misfit: jax.Array
     novelty: jax.Array
+    residuals: jax.Array
 
 
 class AspectModel(struct.PyTreeNode):
@@ -72,6 +75,8 @@ class AspectModel(struct.PyTreeNode):
         whitening: `(components, components)`, by the spread about the curves.
         centres: `(classes, aspects, components)`, the whitened curves.
         log_prior: `(aspects,)`, even over the aspects that the training rows cover.
+        persistence: the share of a known target's residual that is the curve's own error, and so
+            lasts from look to look.
         frame: where and how finely it looks.
     """
 
@@ -83,6 +88,7 @@ class AspectModel(struct.PyTreeNode):
     whitening: jax.Array
     centres: jax.Array
     log_prior: jax.Array
+    persistence: jax.Array
     frame: Frame = struct.field(pytree_node=False)
 
 
@@ -117,11 +123,17 @@ def aspect_evidence(
     inner = jnp.einsum("rk,cak->rca", whitened, model.centres, precision="highest")
     gaps = _energy(whitened)[:, None, None] - 2 * inner + _energy(model.centres)
     outside = _energy(features - model.mean) - _energy(components)
+    fits, nearness = _TEMPLATE_WEIGHT * fits, -_FEATURE_WEIGHT * gaps
+    posterior = jax.nn.softmax(fits + nearness + model.log_prior)
+    expected = jnp.einsum("rca,cak->rck", posterior, model.centres, precision="highest")
+    misses = whitened[:, None] - expected
     return AspectEvidence(
-        _TEMPLATE_WEIGHT * fits,
-        -_FEATURE_WEIGHT * gaps,
+        fits,
+        nearness,
         jnp.log(0.1 + distances.min((1, 2, 3)) / count),
         jnp.stack([_energy(whitened), outside], 1),
+        # With no aspects, the residuals of any track last, and tell nothing.
+        misses * jax.lax.rsqrt(_energy(misses)[..., None] + 1e-12) * (len(model.log_prior) > 1),
     )
 
 
@@ -173,6 +185,7 @@ def aspect_fitter(
         shrinkage = _SHRINKAGE * scarcity**0.5 * own.noise.trace() + 1e-6
         whitening = linalg.inv(linalg.cholesky(own.noise + shrinkage * np.eye(len(own.noise))))
         whitening *= scarcity**0.075  # since less shrinkage lengthens all distances
+        coverage = _coverage(places.bins, feature_prior.mirror)[grid]
         arrays = (
             stretches[grid],
             np.concatenate([x.means[:, grid] for x in curves], -1),
@@ -181,7 +194,8 @@ def aspect_fitter(
             axes,
             whitening,
             own.means[:, grid] @ whitening,
-            special.log_softmax(np.log(_coverage(places.bins, feature_prior.mirror)[grid])),
+            np.log(coverage / coverage.sum()),
+            np.average(1 - 1 / own.variances[:, grid].mean(0), weights=coverage),
         )
         return AspectModel(*jax.device_put([x.astype(np.float32) for x in arrays]), frame=frame)  # type: ignore[misc]
 

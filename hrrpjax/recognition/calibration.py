@@ -24,13 +24,11 @@ KNOTS_DB = np.array([CLEANEST_DB, -27, -20, -14, -9, -5, -1])
 _JOINED = np.array([1.0, 0.0, 0.8, 0.2, 0.1, 1.0])
 _ALONE = np.array([4.0, 0.5, 0.0, 0.0, 0.0, 1.0])
 _JOINED_SLOPES = np.array([[0.0] * 6, [1.5, 0, -3, -1, -3, -1]])
-_DEVIATIONS = np.array(
-    [0.45, 1.2, 0.45, 0.45, 0.45, 0.45, 1.2]
-)  # of their logs, and of all at once
+_DEVIATIONS = np.array([0.45, 1.2, 0.45, 0.45, 0.45, 0.6, 1.2])  # of their logs, and of all at once
 _WEIGHTS = len(_JOINED)
-# Of the signs of a known target: its score, its evidence, and three of its features' typicality.
-# They were chosen on MSTAR's tuning sector.
-_SIGN_WEIGHTS = np.array([0.3, 1.5, 0.8, 0.65, 0.55])
+# Of the signs of a known target: its score, its evidence, and `Clues.typicality`. They were chosen
+# on MSTAR's tuning sector and on simulated vehicles and aircraft, with and without aspects.
+_SIGN_WEIGHTS = np.array([[0.7, 0.1, 0.2, 0.2, 0.2, 0.7], [0.0, 1.35, 0.5, 0.5, 0.3, 0.4]])
 
 
 class Clues(NamedTuple):
@@ -40,9 +38,11 @@ class Clues(NamedTuple):
         sources: `(rows, classes, 5)`: the method's scores, 1 for their winner, and the
             log-likelihoods with the aspect summed out, of templates and features and of each alone.
         aspect_ratios: `(rows, classes, aspects)`, the posterior of the aspect over its prior.
-        typicality: `(rows, 3)`, of the features. Unknown targets have less.
+        typicality: `(rows, 4)`: the features' mean likelihood, their two novelties with the sign
+            turned, and the nearness to a training row. Unknown targets have less.
         noise_db: `(rows,)`, see `Cleaned`.
         corruption: `(rows, 2)`, the templates' misfit and the method's own estimate.
+        residuals: see `AspectEvidence`.
     """
 
     sources: jax.Array
@@ -50,6 +50,7 @@ class Clues(NamedTuple):
     typicality: jax.Array
     noise_db: jax.Array
     corruption: jax.Array
+    residuals: jax.Array
 
 
 class Calibration(NamedTuple):
@@ -60,7 +61,7 @@ class Calibration(NamedTuple):
         slopes: `(2, 6)`, of their logarithms with `Clues.corruption`.
         usual_corruption: `(2,)`, up to which that does not count.
         biases: `(classes,)`, which undo the advantage of classes with many rows.
-        sign_weights: `(knots, 5)`, of the signs of a known target.
+        sign_weights: `(knots, 6)`, of the signs of a known target.
         sign_offsets: `(knots,)`. Known targets have a familiarity of about 0, give or take 1.
     """
 
@@ -90,7 +91,9 @@ def gather_clues(
     features = scored.features if model and model.mean.size else profiles[:, :0]
     if model is None:
         silent, log_prior = jnp.zeros((*scores.shape, 1)), jnp.zeros(1)
-        found = AspectEvidence(silent, silent, nothing, jnp.stack([nothing, nothing], 1))
+        found = AspectEvidence(
+            silent, silent, nothing, jnp.stack([nothing, nothing], 1), silent[..., :0]
+        )
     else:
         noise = (10 ** (noise_db / 10) - 10 ** (CLEANEST_DB / 10)) / profiles.shape[1]
         found, log_prior = aspect_evidence(model, profiles, features, noise), model.log_prior
@@ -99,9 +102,14 @@ def gather_clues(
     return Clues(
         jnp.concatenate([own, summed - summed.mean(1, keepdims=True)], -1),
         jnp.exp(each[..., 0] - summed[..., :1]),
-        jnp.c_[summed[..., 2].mean(1), -found.novelty],
+        jnp.c_[
+            summed[..., 2].mean(1),
+            -found.novelty,
+            nothing if scored.nearness is None else scored.nearness,
+        ],
         noise_db,
         jnp.stack([found.misfit, nothing if scored.corruption is None else scored.corruption], 1),
+        found.residuals,
     )
 
 
@@ -112,7 +120,7 @@ def weigh(calibration: Calibration, clues: Clues) -> Weighed:
     excess = jax.nn.relu(clues.corruption - calibration.usual_corruption)[..., None]
     weights = (shares * calibration.weights).sum(1) * jnp.exp((excess * calibration.slopes).sum(1))
     evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
-    signs = _signs(clues, evidence) * (shares * calibration.sign_weights).sum(1)[:, None]
+    signs = _signs(calibration, clues) * (shares * calibration.sign_weights).sum(1)[:, None]
     offsets = (shares[..., 0] * calibration.sign_offsets).sum(1, keepdims=True)
     return Weighed(evidence, weights[:, -1], signs.sum(-1) + offsets)
 
@@ -125,7 +133,7 @@ def by_rule(inverse_temperature: float, classes: int) -> Calibration:
         np.zeros((2, _WEIGHTS)),
         np.zeros(2),
         np.zeros(classes),
-        knots * np.eye(len(_SIGN_WEIGHTS))[0],
+        knots * np.eye(_SIGN_WEIGHTS.shape[1])[0],
         np.zeros(len(knots)),
     )
 
@@ -134,7 +142,7 @@ class HeldOut(NamedTuple):
     """Rows as they were found by fits that had not seen them.
 
     Attributes:
-        clues: with no `aspect_ratios`.
+        clues: with no `aspect_ratios` or `residuals`.
         labels: `(rows,)`.
         aspect_evidence: `(rows, classes)`, what a tracker's aspect would add at full weight.
         shares: `(rows,)`, how much each counts. They add up to the number of independent rows.
@@ -160,6 +168,7 @@ def fit_calibration(
         counts: `(classes, 2)`, the training rows and the groups of each class.
     """
     usual = (_JOINED if is_joined else _ALONE) / np.r_[margin, np.ones(_WEIGHTS - 1)]
+    has_aspects = np.abs(held.aspect_evidence).max() > 1e-3
     clean = held.clues.corruption[held.kinds == 0]
     start = by_rule(1.0, len(counts))._replace(
         weights=np.tile(usual, (len(KNOTS_DB), 1)),
@@ -182,8 +191,10 @@ def fit_calibration(
     )
     fitted = jax.device_get(_unpack(best.x, start))
     evidence = np.asarray(weigh(fitted, padded.clues).evidence)
-    signs = np.asarray(_signs(padded.clues, evidence))[rows, evidence.argmax(1)]
-    return _standardised(fitted, signs[: len(held.labels)], held)
+    signs = np.asarray(_signs(fitted, padded.clues))[rows, evidence.argmax(1)]
+    return _standardised(
+        fitted, signs[: len(held.labels)], held, _SIGN_WEIGHTS[int(is_joined and has_aspects)]
+    )
 
 
 @jax.jit
@@ -192,8 +203,9 @@ def _unpack(free: jax.Array, start: Calibration) -> Calibration:
     changes = free[:-2].reshape(-1, len(_DEVIATIONS)) * _DEVIATIONS
     changes = changes[:, :-1].at[:, :-1].add(changes[:, -1:])
     steps, slopes = jnp.split(changes, [len(KNOTS_DB)])
+    sums = jnp.cumsum(steps, 0)  # The aspect's factor is linear in them, so that it can reach 0.
     return start._replace(
-        weights=start.weights * jnp.exp(jnp.cumsum(steps, 0)),
+        weights=start.weights * jnp.c_[jnp.exp(sums[:, :-1]), jnp.maximum(1 + sums[:, -1], 0)],
         slopes=start.slopes + slopes,
         biases=(start.biases * free[-2:]).sum(1),
     )
@@ -211,14 +223,16 @@ def _loss(free: jax.Array, start: Calibration, held: HeldOut) -> jax.Array:
     return (jnp.square(free).sum() / 2 - (held.shares[:, None] * targets * logs).sum() / 2) / count
 
 
-def _standardised(calibration: Calibration, signs: np.ndarray, held: HeldOut) -> Calibration:
+def _standardised(
+    calibration: Calibration, signs: np.ndarray, held: HeldOut, usual: np.ndarray
+) -> Calibration:
     """Give each sign, and then their sum, a spread of 1 at each level of noise."""
     gaps = (held.clues.noise_db - KNOTS_DB[:, None].clip(held.clues.noise_db.min())) / 3
     nearness = (np.exp(-np.square(gaps) / 2) + 1e-9) * held.shares * (held.kinds < 2)
     nearness /= nearness.sum(1, keepdims=True)
     centred = signs - (nearness @ signs)[:, None]
     deviations = np.sqrt(np.einsum("kr,krs->ks", nearness, np.square(centred)))
-    weights = np.where(deviations > 1e-6, _SIGN_WEIGHTS / (deviations + 1e-6), 0)
+    weights = np.where(deviations > 1e-6, usual / (deviations + 1e-6), 0)
     totals = signs @ weights.T
     medians = np.quantile(totals, 0.5, 0, weights=nearness.T, method="inverted_cdf")
     # Only the lower tail decides what is rejected.
@@ -229,7 +243,10 @@ def _standardised(calibration: Calibration, signs: np.ndarray, held: HeldOut) ->
 
 
 @jax.jit
-def _signs(clues: Clues, evidence: jax.Array) -> jax.Array:
+def _signs(calibration: Calibration, clues: Clues) -> jax.Array:
+    """An unknown target may look corrupted, so here that does not change the weights."""
+    weights = (_between_knots(clues.noise_db)[..., None] * calibration.weights).sum(1)
+    evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
     own = jnp.stack([clues.sources[..., 0], evidence - evidence.mean(1, keepdims=True)], -1)
     return jnp.concatenate([own, jnp.repeat(clues.typicality[:, None], own.shape[1], 1)], -1)
 

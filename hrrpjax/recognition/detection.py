@@ -20,6 +20,7 @@ _ROWS = 1024  # of targets, and of each empty kind
 _SNR_DB = (-3.0, 35.0)
 _SURE = 6.0  # the least log odds of a target, for all but the oddest training rows
 _ODDEST = 0.01
+_PRESENT = 0.5  # From this probability on, the calibration under noise has all the doubt in it.
 
 
 class Detector(NamedTuple):
@@ -38,10 +39,10 @@ class Detector(NamedTuple):
 
 @jax.jit
 def presence(detector: Detector, profiles: jax.Array | np.ndarray) -> jax.Array:
-    """The probability `(rows,)` of a target, in each of the magnitudes `(rows, cells)`."""
+    """From 0 for an empty row to 1 for a target, `(rows,)`, of magnitudes `(rows, cells)`."""
     features = _features(detector.outline, profiles)
     odds = jnp.matmul(features, detector.weights, precision="highest") + detector.biases
-    return jax.nn.sigmoid(-jax.nn.logsumexp(odds, 1))
+    return jnp.minimum(jax.nn.sigmoid(-jax.nn.logsumexp(odds, 1)) / _PRESENT, 1)
 
 
 def fit_detector(key: jax.Array, profiles: np.ndarray, outline: np.ndarray) -> Detector:

@@ -25,7 +25,7 @@ from hrrpjax.recognition.aspect import aspect_fitter
 from hrrpjax.recognition.assumptions import check_assumptions, describe_training
 from hrrpjax.recognition.calibration import Calibration, HeldOut, by_rule, fit_calibration, weigh
 from hrrpjax.recognition.detection import fit_detector
-from hrrpjax.recognition.floor import fit_floor
+from hrrpjax.recognition.floor import fit_floor, level_floors
 from hrrpjax.recognition.preprocessing import Window, conform, join, standardise
 from hrrpjax.recognition.recogniser import Recogniser, Training, TrainingRows, clean
 from hrrpjax.recognition.repeats import find_originals, sketch
@@ -109,21 +109,22 @@ def fit(
         settings["progress"] = progress
     measured, simulated = _domains(measured, simulated)
     labels, names = measured.labelled()
-    fold_key, trial_key, detector_key = jax.random.split(jax.random.fold_in(key, 1), 3)
+    fold_key, trial_key, detector_key, noise_key = jax.random.split(jax.random.fold_in(key, 1), 4)
     floor = fit_floor(measured.profiles, labels)
     prepare = functools.partial(clean, floor, subcell=subcell)
-    rows, *others = (
-        dataclasses.replace(x, profiles=in_chunks(prepare, x.profiles)[0])
-        for x in (measured, simulated)
-        if x is not None
-    )
 
-    groups, has_folds = find_groups(rows), "folds" in keywords
+    def prepared(data: ProfileSet) -> ProfileSet:
+        return dataclasses.replace(data, profiles=in_chunks(prepare, data.profiles)[0])
+
+    plain, others = prepared(measured), [] if simulated is None else [prepared(simulated)]
+    levelled = level_floors(noise_key, floor, measured.profiles, labels)
+    rows = prepared(dataclasses.replace(measured, profiles=levelled))
+    groups, has_folds = find_groups(plain), "folds" in keywords
     counts = holdout.count_classes(labels, groups)
     owners = holdout.choose_folds(
         fold_key, labels, groups, folds or 10, _ENOUGH_HELD_OUT * (1 + has_folds)
     )
-    originals = [find_originals(x.profiles, rows.profiles, groups) for x in others]
+    originals = [find_originals(x.profiles, plain.profiles, groups) for x in others]
     their_owners = [np.where(x >= 0, owners[x], -1) for x in originals]
     if has_folds:
         settings["folds"] = Folds(owners, np.concatenate([owners[:0], *their_owners]))
@@ -154,7 +155,7 @@ def fit(
         model,
         calibration,
         known_scores,
-        sketch(rows.profiles, groups),
+        sketch(plain.profiles, groups),
         names,
         Window(rows.profiles.shape[1], rows.range_spacing_m),
         typical=describe_training(measured.profiles),

@@ -14,6 +14,7 @@ from scipy import ndimage
 
 from hrrpjax.data import in_chunks
 from hrrpjax.kernel.frame import blur
+from hrrpjax.recognition.noise import with_noise
 from hrrpjax.signal import align_circular, unit_length
 
 CLEANEST_DB = -36.0
@@ -22,6 +23,7 @@ _SURROUNDINGS = 1.5  # cells, or 256ths of a longer window
 # In interquartile ranges of the floor's power, over its median. They were chosen on MSTAR's tuning
 # sector under added noise, and on simulated aircraft.
 _DETECTION, _EMPTY_DETECTION, _SHRINKAGE = 0.7, 2.8, 0.1
+_LEVEL_DB = 3.0  # within which the floors of classes count as alike
 _MARGIN = 1.25  # of the targets' reach
 
 
@@ -72,6 +74,25 @@ def fit_floor(profiles: np.ndarray, labels: np.ndarray) -> Floor:
     found = in_chunks(lambda rows: remove_floor(floor, rows), profiles)
     worst = max(np.median(found.thresholds[labels == label]) for label in np.unique(labels))
     return floor._replace(threshold=float(worst), noise_db=float(np.median(found.noise_db)))
+
+
+def level_floors(
+    key: jax.Array, floor: Floor, profiles: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Add noise to each class that is cleaner than the noisiest one, until it is as noisy.
+
+    Noise on the target itself cannot be removed, and would give the class away.
+    """
+    unclipped = floor._replace(noise_db=-np.inf)
+    noise_db = in_chunks(lambda rows: remove_floor(unclipped, rows).noise_db, profiles)
+    levels_db = np.array([np.median(noise_db[labels == x]) for x in range(labels.max() + 1)])
+    is_cleaner = (levels_db < levels_db.max() - _LEVEL_DB) & (levels_db.max() > CLEANEST_DB)
+    if not floor.is_removed or not (rows := is_cleaner[labels]).any():
+        return profiles
+    lacking = 10 ** (levels_db.max() / 10) - 10 ** (levels_db[labels[rows]] / 10)
+    levelled = profiles.copy()
+    levelled[rows] = with_noise(key, profiles[rows], -10 * np.log10(lacking))
+    return levelled
 
 
 @jax.jit

@@ -19,10 +19,10 @@ from hrrpjax.signal import aspect_distance_deg
 
 _REMEMBERED = 32  # looks, with which a new one is compared
 _CORRELATION = 0.25  # of the errors of two looks, so that all of them are worth at most four
-_FAMILIARITY_CORRELATION = 0.7
+_BIAS_WEIGHT, _APART = 3.6, 1.5  # The latter is in units of the distance of a repeat.
 _TURN_DEG, _RESTART = 3.0, 0.4
 _OUTLIERS = 0.02  # the share of a tracker's aspects that say nothing
-_PRESENT, _ABSENCE = 0.3, 10.0  # Under that presence, its log times this lowers the familiarity.
+_ABSENCE = 10.0  # times the log of the presence is added to the familiarity
 
 
 class Look(NamedTuple):
@@ -35,6 +35,8 @@ class Look(NamedTuple):
         familiarity: `(classes,)`, how like a known target it is, if it is of that class.
         aspect_ratios: `(classes, aspects)`, the posterior of the aspect over its prior.
         aspect_weight: how far those are to be believed.
+        residuals: `(classes, components)`, of unit length or zero. See `AspectEvidence`.
+        persistence: the usual cosine between two of those, for a known target.
     """
 
     profile: jax.Array
@@ -43,6 +45,8 @@ class Look(NamedTuple):
     familiarity: jax.Array
     aspect_ratios: jax.Array
     aspect_weight: jax.Array
+    residuals: jax.Array
+    persistence: jax.Array
 
 
 class TrackState(NamedTuple):
@@ -55,6 +59,10 @@ class TrackState(NamedTuple):
         familiarity: `(classes,)`, likewise.
         aspects: `(classes, aspects)`, the probability of the latest look's aspect.
         recent: `(32, frequencies)`, the signatures of the latest looks that counted.
+        apart: how many of them lay well apart from the others.
+        residuals: `(classes, components)`, the sum of those looks'.
+        bias: `(classes,)`, the sum over their pairs of how much more alike their residuals are
+            than usual. An unknown target misses the nearest class in the same way each time.
     """
 
     looks: jax.Array
@@ -63,6 +71,9 @@ class TrackState(NamedTuple):
     familiarity: jax.Array
     aspects: jax.Array
     recent: jax.Array
+    apart: jax.Array
+    residuals: jax.Array
+    bias: jax.Array
 
 
 class Verdict(NamedTuple):
@@ -89,10 +100,10 @@ class Verdict(NamedTuple):
         return (self.confidence >= confidence) & (self.scores.max(-1) >= threshold)
 
 
-def begin(classes: int, aspects: int, cells: int) -> TrackState:
+def begin(classes: int, aspects: int, cells: int, components: int) -> TrackState:
     """The state before any look."""
     shapes = ((), (), classes, classes, (classes, aspects), (_REMEMBERED, cells // 2 + 1))
-    return TrackState(*map(jnp.zeros, shapes))
+    return TrackState(*map(jnp.zeros, (*shapes, (), (classes, components), classes)))
 
 
 def expected_aspects(
@@ -111,7 +122,8 @@ def absorb(state: TrackState, look: Look, expected: jax.Array, radius: ArrayLike
     `expected` are the probabilities `(aspects,)` of its aspect, were it the first look.
     """
     own = signature(look.profile)
-    is_new = jnp.square(state.recent - own).sum(1).min() > radius
+    distance = jnp.square(state.recent - own).sum(1).min()
+    is_new = distance > radius
     weight = is_new * jnp.maximum(look.presence, 1e-12)
     grid = STEP_DEG * np.arange(len(expected))
     turns = jax.nn.softmax(-jnp.square(aspect_distance_deg(grid[:, None], grid) / _TURN_DEG) / 2)
@@ -120,6 +132,8 @@ def absorb(state: TrackState, look: Look, expected: jax.Array, radius: ArrayLike
     after = before * look.aspect_ratios + 1e-30
     evidence = look.evidence + look.aspect_weight * jnp.log(after.sum(1))
     share = weight / jnp.maximum(weight, jnp.minimum(state.looks + weight, 1))
+    apart = weight * jnp.clip(distance / radius - _APART, 0, 1)
+    usual = state.apart * look.persistence * jnp.square(look.residuals).sum(1)
     return TrackState(
         state.looks + weight,
         jnp.maximum(state.presence, weight),
@@ -127,21 +141,22 @@ def absorb(state: TrackState, look: Look, expected: jax.Array, radius: ArrayLike
         state.familiarity + weight * look.familiarity,
         (1 - share) * state.aspects + share * after / after.sum(1, keepdims=True),
         jnp.where(is_new, jnp.vstack([own, state.recent[:-1]]), state.recent),
+        state.apart + apart,
+        state.residuals + apart * look.residuals,
+        state.bias + apart * ((state.residuals * look.residuals).sum(1) - usual),
     )
 
 
 def decide(state: TrackState, priors: jax.Array) -> Verdict:
     """Correlated looks are worth `n / (1 + correlation (n - 1))` independent ones."""
     count, looks = jnp.maximum(state.looks, 1e-12), jnp.maximum(state.looks, 1)
-
-    def worth(correlation: float) -> jax.Array:
-        return looks / (1 + correlation * (looks - 1))
-
-    logits = state.evidence / count * worth(_CORRELATION) + jnp.log(priors)
+    worth = looks / (1 + _CORRELATION * (looks - 1))
+    logits = state.evidence / count * worth + jnp.log(priors)
     shares = state.presence * jax.nn.softmax(logits) + (1 - state.presence) * priors
     label = shares.argmax()
-    scores = state.familiarity / count * jnp.sqrt(worth(_FAMILIARITY_CORRELATION))
-    scores += _ABSENCE * jnp.log(jnp.clip(state.presence / _PRESENT, 1e-12, 1))
+    scores = state.familiarity / count
+    scores -= _BIAS_WEIGHT * state.bias / (state.apart * (state.apart - 1) / 2 + 1)
+    scores += _ABSENCE * jnp.log(jnp.maximum(state.presence, 1e-12))
     under = scores[label] - 1e-6 * (1 + jnp.abs(scores[label]))
     scores = jnp.where(np.arange(len(priors)) == label, scores, jnp.minimum(scores, under))
     has_aspects = state.aspects.shape[1] > 1

@@ -18,7 +18,7 @@ from hrrpjax.recognition.noise import with_noise
 
 _LEAST_ROWS = 3  # of a typical class, in two or more groups
 _MOST_ROWS, _MOST_VARIANTS = 1024, 2048
-_SNR_DB = (-8.0, 33.0)
+_SNR_DB = (-3.0, 33.0)
 _KIND_SHARES = np.array([1.0, 1.0, 0.2])  # of rows as they are, noisy and corrupted
 _TRACKER_ERROR_DEG = 5.0
 
@@ -93,7 +93,7 @@ def hold_out(
         prepared, noise_db = clean(profiles[chosen])
         clues = gather_clues(fit.aspects, prepared, fit.classifier(prepared), noise_db)
         evidence = _aspect_evidence(clues.aspect_ratios, fit.aspects.log_prior, tracked[chosen])
-        return clues._replace(aspect_ratios=None), evidence
+        return clues._replace(aspect_ratios=None, residuals=None), evidence
 
     found, order = [], list[int]()
     for fold, fit in enumerate(fits):

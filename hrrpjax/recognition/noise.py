@@ -35,7 +35,7 @@ def speckle(draw: np.random.Generator, shape: tuple[int, ...], is_varied: bool) 
     noise = draw.standard_normal((pulses, rows, 2 * cells), np.float32).view(np.complex64) / 2**0.5
     if not is_varied:
         return noise
-    noise = np.where(draw.random((rows, 1)) < 0.8, noise[:1], noise)
-    bands = np.where(draw.random((rows, 1)) < 0.7, 1, draw.uniform(0.4, 1, (rows, 1)))
+    noise = np.where(draw.random((rows, 1)) < 0.85, noise[:1], noise)
+    bands = np.where(draw.random((rows, 1)) < 0.85, 1, draw.uniform(0.4, 1, (rows, 1)))
     is_passed = np.arange(cells) < bands * cells
     return np.fft.ifft(noise * is_passed / np.sqrt(is_passed.mean(1, keepdims=True)), norm="ortho")

@@ -90,7 +90,9 @@ class Recogniser(struct.PyTreeNode):
         is_there = (
             jnp.ones(len(rows)) if self.detector is None else presence(self.detector, profiles)
         )
-        return Look(rows, is_there, evidence, familiarity, clues.aspect_ratios, weight), scored
+        usual = jnp.full(len(rows), 0.0 if self.aspects is None else self.aspects.persistence)
+        found = is_there, evidence, familiarity, clues.aspect_ratios, weight, clues.residuals, usual
+        return Look(rows, *found), scored
 
     @property
     def log_aspect_prior(self) -> jax.Array | np.ndarray:
@@ -129,7 +131,9 @@ def judge_each(
     """Of each look as a track of its own."""
 
     def judge(look: Look, aspect_deg: jax.Array) -> Verdict:
-        state = fusion.begin(len(priors), len(log_prior), len(look.profile))
+        state = fusion.begin(
+            len(priors), len(log_prior), len(look.profile), look.residuals.shape[1]
+        )
         expected = fusion.expected_aspects(log_prior, aspect_deg, error_deg)
         return fusion.decide(fusion.absorb(state, look, expected, -1.0), priors)
 

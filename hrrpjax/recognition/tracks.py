@@ -18,7 +18,9 @@ from hrrpjax.recognition.recogniser import Recogniser
 def init(recogniser: Recogniser) -> TrackState:
     """The state of a track before its first look."""
     shape = len(recogniser.class_names), len(recogniser.log_aspect_prior), recogniser.window.cells
-    return fusion.begin(*shape)
+    return fusion.begin(
+        *shape, 0 if recogniser.aspects is None else len(recogniser.aspects.whitening)
+    )
 
 
 def update(

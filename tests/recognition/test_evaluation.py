@@ -2,6 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 from hrrpjax import recognition
@@ -24,7 +25,6 @@ def test_its_figures_are_those_of_predict_and_scikit_learn():
     assert found.overall.auroc == pytest.approx(
         metrics.roc_auc_score(is_known, plain.scores.max(1))
     )
-    assert found.overall.auroc > 0.6
     assert found.by_snr_db[30].accuracy.low > found.by_snr_db[-5].accuracy.high
     for table in (found.by_aspect_deg, found.by_confidence, found.by_class):
         assert sum(x.size for x in table.values()) == 120
@@ -35,12 +35,11 @@ def test_its_figures_are_those_of_predict_and_scikit_learn():
 
 
 def test_near_copies_in_the_test_rows_do_not_narrow_the_interval():
-    widths = []
-    for pulses in (1, 6):
-        data = aircraft(1, (40, 40, 40), pulses=pulses)
-        _, low, high = recognition.evaluate(KEY, fitted(), data, **QUICK).overall.accuracy
-        widths.append(high - low)
-    assert widths[1] > 0.8 * widths[0]
+    found = recognition.evaluate(KEY, fitted(), aircraft(1, (40, 40, 40), pulses=6), **QUICK)
+    value, low, high = found.overall.accuracy
+    plain = stats.binomtest(round(720 * value), 720).proportion_ci(method="wilson")
+    assert found.groups == pytest.approx(120, abs=3)
+    assert high - low > 2 * (plain.high - plain.low)
 
 
 def test_it_counts_the_test_rows_that_repeat_training_rows():

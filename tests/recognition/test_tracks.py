@@ -55,7 +55,9 @@ def test_ten_copies_of_a_profile_are_no_surer_than_one(row, seed):
     found = recognition.predict(fitted(), with_tracks(copies, "file"), per_track=True)
     assert found.looks[0] <= 1
     np.testing.assert_allclose(
-        found.probabilities, recognition.predict(fitted(), one).probabilities, atol=0.01
+        found.probabilities,
+        recognition.predict(fitted(), copies.take([0])).probabilities,
+        atol=1e-5,
     )
 
 
