@@ -25,6 +25,7 @@ _JOINED = np.array([1.0, 0.0, 0.8, 0.2, 0.1, 1.0])
 _ALONE = np.array([4.0, 0.5, 0.0, 0.0, 0.0, 1.0])
 _JOINED_SLOPES = np.array([[0.0] * 6, [1.5, 0, -3, -1, -3, -1]])
 _DEVIATIONS = np.array([0.45, 1.2, 0.45, 0.45, 0.45, 0.6, 1.2])  # of their logs, and of all at once
+_FORETOLD = 0.3  # the mean log-likelihood ratio of the true aspect, from which it counts in full
 _WEIGHTS = len(_JOINED)
 # Of the signs of a known target: its score, its evidence, and `Clues.typicality`. They were chosen
 # on MSTAR's tuning sector and on simulated vehicles and aircraft, with and without aspects.
@@ -168,7 +169,9 @@ def fit_calibration(
         counts: `(classes, 2)`, the training rows and the groups of each class.
     """
     usual = (_JOINED if is_joined else _ALONE) / np.r_[margin, np.ones(_WEIGHTS - 1)]
-    has_aspects = np.abs(held.aspect_evidence).max() > 1e-3
+    # Aspects that held-out profiles cannot foretell can tell nothing of their class.
+    foretold = held.aspect_evidence[np.arange(len(held.labels)), held.labels][held.kinds == 0]
+    usual[-1] *= np.clip(foretold.mean() / _FORETOLD, 0, 1)
     clean = held.clues.corruption[held.kinds == 0]
     start = by_rule(1.0, len(counts))._replace(
         weights=np.tile(usual, (len(KNOTS_DB), 1)),
@@ -193,7 +196,7 @@ def fit_calibration(
     evidence = np.asarray(weigh(fitted, padded.clues).evidence)
     signs = np.asarray(_signs(fitted, padded.clues))[rows, evidence.argmax(1)]
     return _standardised(
-        fitted, signs[: len(held.labels)], held, _SIGN_WEIGHTS[int(is_joined and has_aspects)]
+        fitted, signs[: len(held.labels)], held, _SIGN_WEIGHTS[int(is_joined and usual[-1] > 0.1)]
     )
 
 

@@ -23,7 +23,9 @@ _SURROUNDINGS = 1.5  # cells, or 256ths of a longer window
 # In interquartile ranges of the floor's power, over its median. They were chosen on MSTAR's tuning
 # sector under added noise, and on simulated aircraft.
 _DETECTION, _EMPTY_DETECTION, _SHRINKAGE = 0.7, 2.8, 0.1
-_LEVEL_DB = 3.0  # within which the floors of classes count as alike
+_LEVEL_DB = 2.0  # within which the floors of classes count as alike
+_CONTRAST = 2.5  # in power, under which the outer cells may be part of the targets
+_MOST_ROWS = 4096
 _MARGIN = 1.25  # of the targets' reach
 
 
@@ -62,14 +64,19 @@ def fit_floor(profiles: np.ndarray, labels: np.ndarray) -> Floor:
     """Find the empty cells of centred magnitudes `(rows, cells)`, and the level of their floors."""
     cells = profiles.shape[1]
     distances = np.abs(np.arange(cells) - cells // 2)
-    rows = profiles[:: -(-len(profiles) // 4096)]
+    rows = profiles[:: -(-len(profiles) // _MOST_ROWS)]
     rows = ndimage.gaussian_filter1d(rows, max(1, cells / 128), axis=1, mode="wrap")
     rows = rows - np.quantile(rows, 0.25, axis=1, keepdims=True)
     envelope = np.quantile(rows / (rows.max(1, keepdims=True) + 1e-12), 0.9, axis=0)
     low, high = np.quantile(envelope[distances >= 0.375 * cells], [0.25, 0.75])
     is_lit = envelope > low + max(0.12 * (envelope.max() - low), 4 * (high - low))
     is_empty = distances > _MARGIN * distances[is_lit].max(initial=0) + 1
-    is_removed = bool(is_lit.any() and is_empty.sum() >= max(6, cells / 8))
+    power = np.square(profiles[:: -(-len(profiles) // _MOST_ROWS)]).mean(0)
+    is_removed = bool(
+        is_lit.any()
+        and is_empty.sum() >= max(6, cells / 8)
+        and power[is_lit].mean() > _CONTRAST * power[is_empty].mean()
+    )
     floor = Floor(is_empty if is_removed else distances >= 0.375 * cells, is_removed)
     found = in_chunks(lambda rows: remove_floor(floor, rows), profiles)
     worst = max(np.median(found.thresholds[labels == label]) for label in np.unique(labels))
@@ -86,10 +93,17 @@ def level_floors(
     unclipped = floor._replace(noise_db=-np.inf)
     noise_db = in_chunks(lambda rows: remove_floor(unclipped, rows).noise_db, profiles)
     levels_db = np.array([np.median(noise_db[labels == x]) for x in range(labels.max() + 1)])
-    is_cleaner = (levels_db < levels_db.max() - _LEVEL_DB) & (levels_db.max() > CLEANEST_DB)
-    if not floor.is_removed or not (rows := is_cleaner[labels]).any():
+    # Among many classes of few rows, some would differ by chance alone.
+    spread_db = np.std(
+        np.maximum(noise_db, CLEANEST_DB) - np.maximum(levels_db, CLEANEST_DB)[labels]
+    )
+    doubts_db = 3 * max(spread_db, 1.5) / np.sqrt(np.bincount(labels))
+    worst = np.argmax(levels_db - doubts_db)
+    is_cleaner = levels_db + doubts_db < levels_db[worst] - doubts_db[worst] - _LEVEL_DB
+    if not (floor.is_removed and levels_db[worst] > CLEANEST_DB and is_cleaner.any()):
         return profiles
-    lacking = 10 ** (levels_db.max() / 10) - 10 ** (levels_db[labels[rows]] / 10)
+    rows = is_cleaner[labels]
+    lacking = 10 ** (levels_db[worst] / 10) - 10 ** (levels_db[labels[rows]] / 10)
     levelled = profiles.copy()
     levelled[rows] = with_noise(key, profiles[rows], -10 * np.log10(lacking))
     return levelled

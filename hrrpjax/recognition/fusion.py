@@ -19,7 +19,8 @@ from hrrpjax.signal import aspect_distance_deg
 
 _REMEMBERED = 32  # looks, with which a new one is compared
 _CORRELATION = 0.25  # of the errors of two looks, so that all of them are worth at most four
-_BIAS_WEIGHT, _APART = 3.6, 1.5  # The latter is in units of the distance of a repeat.
+_BIAS_WEIGHT, _PAIRS = 4.5, 5.0  # With so many pairs of looks, half of that weight applies.
+_APART = 1.5  # times the squared distance of a repeat
 _TURN_DEG, _RESTART = 3.0, 0.4
 _OUTLIERS = 0.02  # the share of a tracker's aspects that say nothing
 _ABSENCE = 10.0  # times the log of the presence is added to the familiarity
@@ -155,7 +156,7 @@ def decide(state: TrackState, priors: jax.Array) -> Verdict:
     shares = state.presence * jax.nn.softmax(logits) + (1 - state.presence) * priors
     label = shares.argmax()
     scores = state.familiarity / count
-    scores -= _BIAS_WEIGHT * state.bias / (state.apart * (state.apart - 1) / 2 + 1)
+    scores -= _BIAS_WEIGHT * state.bias / (state.apart * (state.apart - 1) / 2 + _PAIRS)
     scores += _ABSENCE * jnp.log(jnp.maximum(state.presence, 1e-12))
     under = scores[label] - 1e-6 * (1 + jnp.abs(scores[label]))
     scores = jnp.where(np.arange(len(priors)) == label, scores, jnp.minimum(scores, under))

@@ -92,3 +92,12 @@ def test_classes_count_alike_unless_priors_are_given():
 def test_priors_that_make_no_sense_are_refused(priors, cause):
     with pytest.raises(ValueError, match=cause):
         recognition.predict(fitted(), aircraft(1), priors=priors)
+
+
+def test_targets_that_fill_the_window_lose_nothing_as_floor():
+    rng, labels = np.random.default_rng(0), np.arange(120) % 40
+    profiles = rng.random((40, 32))[labels] + 0.01 * rng.random((120, 32))
+    data = ProfileSet(profiles, labels, tuple(map(str, range(40))), scale="amplitude")
+    recogniser = recognition.fit(KEY, data, method="knn", folds=0)
+    assert not recogniser.floor.is_removed
+    assert accuracy(recogniser, data) == 1
