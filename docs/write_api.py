@@ -40,6 +40,10 @@ def _package(package: ModuleType) -> Iterator[str]:
     yield from _paragraphs(package)
     yield f"```pycon\n>>> from {package.__name__} import *\n\n```"
     members = {name: getattr(package, name) for name in sorted(package.__all__, key=str.lower)}
+    for name, module in [*members.items()]:
+        if inspect.ismodule(module):
+            del members[name]
+            members |= {f"{name}.{x}": getattr(module, x) for x in module.__all__}
     own = {
         name: x
         for name, x in members.items()

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from hrrpjax import lazy
 from hrrpjax.recognition import tracks
-from hrrpjax.recognition.fitting import METHODS, extend, find_method, fit
+from hrrpjax.recognition.extension import extend
+from hrrpjax.recognition.fitting import METHODS, find_method, fit
 from hrrpjax.recognition.fusion import TrackState, Verdict
 from hrrpjax.recognition.noise import with_noise
 from hrrpjax.recognition.prediction import Prediction, predict

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import optimize
 
-from hrrpjax.data import Scored
+from hrrpjax.data import Scored, in_chunks
 from hrrpjax.recognition.aspect import AspectEvidence, AspectModel, aspect_evidence
 from hrrpjax.recognition.floor import CLEANEST_DB
 
@@ -198,6 +198,18 @@ def fit_calibration(
     return _standardised(
         fitted, signs[: len(held.labels)], held, _SIGN_WEIGHTS[int(is_joined and usual[-1] > 0.1)]
     )
+
+
+def held_out_scores(calibration: Calibration, held: HeldOut) -> np.ndarray:
+    """The held-out rows' familiarities, as even quantiles with each row at its share."""
+    is_clean = held.kinds == 0
+    found = in_chunks(
+        lambda x: weigh(calibration, jax.tree.map(lambda leaf: leaf[x], held.clues)),
+        np.flatnonzero(is_clean),
+    )
+    best = np.take_along_axis(found.familiarity, found.evidence.argmax(1)[:, None], 1)[:, 0]
+    places = (np.arange(len(best)) + 0.5) / len(best)
+    return np.quantile(best, places, weights=held.shares[is_clean], method="inverted_cdf")
 
 
 @jax.jit

@@ -22,11 +22,15 @@ from hrrpjax.data import (
 from hrrpjax.kernel import kernel_ridge
 from hrrpjax.recognition import holdout
 from hrrpjax.recognition.aspect import aspect_fitter
-from hrrpjax.recognition.assumptions import check_assumptions, describe_training
-from hrrpjax.recognition.calibration import Calibration, HeldOut, by_rule, fit_calibration, weigh
+from hrrpjax.recognition.assumptions import describe_training
+from hrrpjax.recognition.calibration import (
+    by_rule,
+    fit_calibration,
+    held_out_scores,
+)
 from hrrpjax.recognition.detection import fit_detector
 from hrrpjax.recognition.floor import fit_floor, level_floors
-from hrrpjax.recognition.preprocessing import Window, conform, join, standardise
+from hrrpjax.recognition.preprocessing import Window, conform, standardise
 from hrrpjax.recognition.recogniser import Recogniser, Training, TrainingRows, clean
 from hrrpjax.recognition.repeats import find_originals, sketch
 
@@ -45,9 +49,7 @@ METHODS = {
     "maml": "hrrpjax.baselines:maml",
     "dann": "hrrpjax.baselines:dann",
 }
-_ENOUGH_HELD_OUT = (
-    500  # groups, after which no further fold is fitted. The kernel takes twice that.
-)
+_ENOUGH_HELD_OUT = 500  # groups, after which no further fold is fitted. Twice that for the kernel.
 _UNCALIBRATED_LOG_ODDS = 5.0  # of a typical training row. It suits one shot of the tuning sector.
 _MARGIN_ROWS = 256
 
@@ -119,6 +121,7 @@ def fit(
     plain, others = prepared(measured), [] if simulated is None else [prepared(simulated)]
     levelled = level_floors(noise_key, floor, measured.profiles, labels)
     rows = prepared(dataclasses.replace(measured, profiles=levelled))
+
     groups, has_folds = find_groups(plain), "folds" in keywords
     counts = holdout.count_classes(labels, groups)
     owners = holdout.choose_folds(
@@ -128,6 +131,7 @@ def fit(
     their_owners = [np.where(x >= 0, owners[x], -1) for x in originals]
     if has_folds:
         settings["folds"] = Folds(owners, np.concatenate([owners[:0], *their_owners]))
+
     train = functools.partial(function, **settings)
     model, fold_models = train(key, rows, *others), tuple[Classifier, ...]()
     if isinstance(model, CrossValidated):
@@ -149,7 +153,7 @@ def fit(
         held = holdout.hold_out(trial_key, measured, groups, owners, fold_fits(), prepare)
         is_joined = has_folds if hidden_aspect is None else hidden_aspect
         calibration = fit_calibration(held, margin, is_joined, counts)
-        known_scores = _known_scores(calibration, held)
+        known_scores = held_out_scores(calibration, held)
     is_needed = len(known_scores) or rows.aspect_deg is not None
     return Recogniser(
         model,
@@ -167,60 +171,12 @@ def fit(
     )
 
 
-def extend(
-    key: jax.Array,
-    recogniser: Recogniser,
-    measured: ProfileSet,
-    *,
-    progress: Callable[[int], object] | None = None,
-) -> Recogniser:
-    """Add rows, of known classes or of new ones, to a kernel model. Its old file is not needed.
-
-    The model keeps its training rows, so this is the fit of old and new rows together. It uses
-    aspects only if both have them. New classes follow the old ones.
-
-    Raises:
-        ValueError: it is another method's, or see `to_window`.
-    """
-    if (training := recogniser.training) is None:
-        raise ValueError(
-            "only a kernel model that holds all its training rows can be extended: fit a new one "
-            "on the old and the new files together"
-        )
-
-    def as_set(rows: TrainingRows) -> ProfileSet:
-        profiles, labels, aspect_deg, groups = jax.device_get(rows)
-        spacing_m = recogniser.window.range_spacing_m
-        names = recogniser.class_names
-        return ProfileSet(profiles, labels, names, aspect_deg, spacing_m, track=groups)
-
-    check_assumptions(measured := measured.amplitudes(), recogniser.typical, recogniser.window)
-    both, simulated = join([as_set(training.measured), measured]), None
-    if training.simulated is not None:  # A new class's own rows stand in for its simulated ones.
-        is_new = both.labelled()[0] >= len(recogniser.class_names)
-        simulated = join([as_set(training.simulated), *[both.take(is_new)] * int(is_new.any())])
-    fitted = fit(key, both, simulated, training.recipe, progress=progress)
-    return fitted.replace(reading=recogniser.reading)
-
-
-def _known_scores(calibration: Calibration, held: HeldOut) -> np.ndarray:
-    """The held-out rows' familiarities, as even quantiles with each row at its share."""
-    is_clean = held.kinds == 0
-    found = in_chunks(
-        lambda x: weigh(calibration, jax.tree.map(lambda leaf: leaf[x], held.clues)),
-        np.flatnonzero(is_clean),
-    )
-    best = np.take_along_axis(found.familiarity, found.evidence.argmax(1)[:, None], 1)[:, 0]
-    places = (np.arange(len(best)) + 0.5) / len(best)
-    return np.quantile(best, places, weights=held.shares[is_clean], method="inverted_cdf")
-
-
 def _keep(
     measured: ProfileSet, groups: np.ndarray, simulated: ProfileSet | None, recipe: Any
 ) -> Training:
     own = TrainingRows(measured.profiles, measured.labelled()[0], measured.aspect_deg, groups)
-    other = simulated and TrainingRows(simulated.profiles, simulated.labelled()[0])
-    return Training(own, other or None, recipe)
+    other = None if simulated is None else TrainingRows(simulated.profiles, simulated.labelled()[0])
+    return Training(own, other, recipe)
 
 
 def _domains(

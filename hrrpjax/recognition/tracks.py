@@ -14,6 +14,8 @@ from hrrpjax.recognition import fusion
 from hrrpjax.recognition.fusion import Look, TrackState, Verdict
 from hrrpjax.recognition.recogniser import Recogniser
 
+__all__ = ["init", "update"]
+
 
 def init(recogniser: Recogniser) -> TrackState:
     """The state of a track before its first look."""
@@ -42,7 +44,7 @@ def update(
             anywhere.
         aspect_deg: as the tracker has it, or NaN.
         aspect_error_deg: the standard deviation of that aspect's error.
-        priors: see `class_priors`.
+        priors: as for `predict`.
 
     Returns:
         The new state, and the verdict on all looks so far. `verdict.is_sure()` says when to stop.

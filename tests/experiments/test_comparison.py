@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from experiments import configuration, studies
-from experiments.crofnet import conditions, methods, paper
+from experiments.crofnet import conditions, methods, paper, tracks
 from experiments.run import main
 from hrrpjax import ProfileSet, baselines, fewshot, signal
 from hrrpjax.training import Trained
@@ -205,3 +205,27 @@ def test_a_mistake_is_named_before_anything_is_written(tmp_path, capsys, name, o
     assert run(name, tmp_path / "run", option) == 2
     assert advice in capsys.readouterr().err
     assert not (tmp_path / "run").exists()
+
+
+def test_a_track_is_a_run_of_one_class_with_one_error_of_aspect():
+    aspects = np.random.default_rng(0).permutation(np.tile(np.arange(502.0), 2))
+    data = ProfileSet(aspects[:, None], np.arange(1004) % 2, ("a", "b"), aspects)
+    rows = tracks.cut_tracks(jax.random.key(0), data, 5, 5.0)
+    truth, errors = (
+        x.reshape(-1, 5) for x in (rows.profiles, rows.aspect_deg - rows.profiles[:, 0])
+    )
+    assert len(truth) == len(set(rows.track)) == 200
+    assert (np.diff(truth) >= 0).all()
+    assert np.ptp(rows.labels.reshape(-1, 5), axis=1).max() == 0
+    assert np.ptp(errors, axis=1).max() < 1e-4
+    assert errors.std() == pytest.approx(5, rel=0.15)
+
+
+def test_looks_and_the_aspect_help_on_measured_rows(data_dir, tmp_path):
+    assert run("comparison/mstar_tracks", tmp_path, "protocols=full", "snrs_db=-60") == 0
+    records, page = outcome(tmp_path)
+    found = {(r.get("looks"), r.get("aspect")): r for r in records}
+    one, known, five = (found[x]["accuracy"] for x in [(1, "hidden"), (1, "known"), (5, "hidden")])
+    assert min(known, five) > one + 0.1 > 0.65
+    assert found[None, None]["rejected"] > 0.95
+    assert "Accuracy on tracks" in page

@@ -48,3 +48,4 @@ def test_a_released_comparison_keeps_its_methods_and_a_tour_its_alignment(tmp_pa
     assert (len(config.methods), config.steps, config.svm_gamma) == (11, 0, 20)
     tour = begun("tour/simulated", {"task": "tour", "crofnet": {"task": "crofnet"}})
     assert tour.crofnet.alignment == "none"
+    assert ("tracks" in tour, config.hidden_aspect) == (False, False)
