@@ -18,7 +18,7 @@ from hrrpjax.recognition.noise import with_noise
 
 _LEAST_ROWS = 3  # of a typical class, in two or more groups
 _MOST_ROWS, _MOST_VARIANTS = 1024, 2048
-_SNR_DB = (-3.0, 33.0)
+_SNR_DB = (-5.0, 33.0)
 _KIND_SHARES = np.array([1.0, 1.0, 0.2])  # of rows as they are, noisy and corrupted
 _TRACKER_ERROR_DEG = 5.0
 
