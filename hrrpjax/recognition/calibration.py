@@ -23,7 +23,7 @@ KNOTS_DB = np.array([CLEANEST_DB, -27, -20, -14, -9, -5, -1])
 # its templates', its features', and last of the aspect itself.
 _JOINED = np.array([1.0, 0.0, 0.8, 0.2, 0.1, 1.0])
 _ALONE = np.array([4.0, 0.5, 0.0, 0.0, 0.0, 1.0])
-_JOINED_SLOPES = np.array([[0.0] * 6, [1.5, 0, -3, -1, -3, -1]])
+_JOINED_SLOPES = np.array([[0.0] * 6, [2, 0, -4, -2.5, -4, -1]])
 _DEVIATIONS = np.array([0.45, 1.2, 0.45, 0.45, 0.45, 0.6, 1.2])  # of their logs, and of all at once
 _FORETOLD = 0.3  # the mean log-likelihood ratio of the true aspect, from which it counts in full
 _WEIGHTS = len(_JOINED)
