@@ -62,8 +62,8 @@ def make_model(
 ) -> KernelModel:
     """Describe the centres `profiles`, once for all later queries."""
     weights = Heads(*(x.astype(np.float32) for x in weights))
-    is_measured = weights.clean.any(1) if is_measured is None else is_measured
-    arrays = profiles, describe_all(kernel, profiles), weights, is_measured
+    marks = weights.clean.any(1) if is_measured is None else is_measured
+    arrays = profiles, describe_all(kernel, profiles), weights, marks
     return KernelModel(kernel, *jax.device_put(arrays))
 
 

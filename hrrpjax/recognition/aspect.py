@@ -165,7 +165,7 @@ def aspect_fitter(
     feature_prior = _FEATURE_PRIOR._replace(mirror=float(np.median([x.mirror for x in priors])))
     # The lowest frequencies are the outline's few degrees of freedom many times over.
     emphasis = np.minimum(0.1 + 4.5 * np.arange(edges[-1]) / frame.width, 1)
-    features = turning.average(features, owners).astype(np.float32)
+    features = turning.average(features, owners)
     rank = min(_MOST_COMPONENTS, _MOST_NUMBERS // (len(names) * grid.stop))
 
     def fit(is_used: np.ndarray) -> AspectModel:
@@ -178,9 +178,10 @@ def aspect_fitter(
             x.variances[:, grid, None] * ndimage.gaussian_filter1d(x.noise.diagonal() + 1e-7, 2.0)
             for x in curves
         ]
-        mean = features[used].mean(0)
-        axes = _principal_axes(features[used] - mean, min(rank, len(features)))
-        own = turning.fit_curves((features[used] - mean) @ axes, places, feature_prior)
+        centred = features[used]
+        centred -= (mean := centred.mean(0))
+        axes = _principal_axes(centred, min(rank, len(features)))
+        own = turning.fit_curves(centred @ axes.astype(np.float32), places, feature_prior)
         scarcity = min(100 / len(firsts), 2)
         shrinkage = _SHRINKAGE * scarcity**0.5 * own.noise.trace() + 1e-6
         whitening = linalg.inv(linalg.cholesky(own.noise + shrinkage * np.eye(len(own.noise))))

@@ -26,6 +26,7 @@ _ALONE = np.array([4.0, 0.5, 0.0, 0.0, 0.0, 1.0])
 _JOINED_SLOPES = np.array([[0.0] * 6, [2, 0, -4, -2.5, -4, -1]])
 _DEVIATIONS = np.array([0.45, 1.2, 0.45, 0.45, 0.45, 0.6, 1.2])  # of their logs, and of all at once
 _FORETOLD = 0.3  # the mean log-likelihood ratio of the true aspect, from which it counts in full
+_UNBOUNDED, _WIDEST = 1e30, 1.25  # The latter is in units of the usual range.
 _WEIGHTS = len(_JOINED)
 # Of the signs of a known target: its score, its evidence, and `Clues.typicality`. They were chosen
 # on MSTAR's tuning sector and on simulated vehicles and aircraft, with and without aspects.
@@ -64,6 +65,9 @@ class Calibration(NamedTuple):
         biases: `(classes,)`, which undo the advantage of classes with many rows.
         sign_weights: `(knots, 6)`, of the signs of a known target.
         sign_offsets: `(knots,)`. Known targets have a familiarity of about 0, give or take 1.
+        widest: the range of a row's scores, to which wider ones are scaled down. Some methods'
+            scores explode on an odd row, which would outvote a whole track.
+        is_joined: whether the aspect model's likelihoods are among the sources.
     """
 
     weights: jax.Array | np.ndarray
@@ -72,6 +76,8 @@ class Calibration(NamedTuple):
     biases: jax.Array | np.ndarray
     sign_weights: jax.Array | np.ndarray
     sign_offsets: jax.Array | np.ndarray
+    widest: float = _UNBOUNDED
+    is_joined: bool = False
 
 
 class Weighed(NamedTuple):
@@ -117,7 +123,7 @@ def gather_clues(
 @jax.jit
 def weigh(calibration: Calibration, clues: Clues) -> Weighed:
     """The log-likelihood of each class, and how familiar the target is if it is of that class."""
-    shares = _between_knots(clues.noise_db)[..., None]
+    shares, clues = _between_knots(clues.noise_db)[..., None], _bounded(calibration, clues)
     excess = jax.nn.relu(clues.corruption - calibration.usual_corruption)[..., None]
     weights = (shares * calibration.weights).sum(1) * jnp.exp((excess * calibration.slopes).sum(1))
     evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
@@ -158,26 +164,29 @@ class HeldOut(NamedTuple):
 
 
 def fit_calibration(
-    held: HeldOut, margin: float, is_joined: bool, counts: np.ndarray
+    held: HeldOut, margin: float | None, is_joined: bool, counts: np.ndarray
 ) -> Calibration:
     """Maximise the likelihood of the held-out labels, with and without a tracker's aspect.
 
     Args:
         held: the rows.
-        margin: the unit of the method's scores.
+        margin: the unit of the method's scores, or `None` if they are fitted to one-hot labels.
         is_joined: whether the aspect model speaks for the class even with no aspect given.
         counts: `(classes, 2)`, the training rows and the groups of each class.
     """
-    usual = (_JOINED if is_joined else _ALONE) / np.r_[margin, np.ones(_WEIGHTS - 1)]
+    usual = (_JOINED if is_joined else _ALONE) / np.r_[margin or 1, np.ones(_WEIGHTS - 1)]
     # Aspects that held-out profiles cannot foretell can tell nothing of their class.
     foretold = held.aspect_evidence[np.arange(len(held.labels)), held.labels][held.kinds == 0]
     usual[-1] *= np.clip(foretold.mean() / _FORETOLD, 0, 1)
+    ranges = np.ptp(held.clues.sources[held.kinds == 0, :, 0], 1)
     clean = held.clues.corruption[held.kinds == 0]
     start = by_rule(1.0, len(counts))._replace(
         weights=np.tile(usual, (len(KNOTS_DB), 1)),
         slopes=_JOINED_SLOPES * is_joined,
         usual_corruption=np.array([np.median(clean[:, 0]), 0]),
         biases=np.log(counts) - np.log(counts).mean(0),
+        is_joined=is_joined,
+        widest=_WIDEST * float(np.median(ranges)) + 1e-30 if margin else _UNBOUNDED,
     )
     # Any number of rows shares a compilation, filled up with rows that do not count.
     rows = np.arange(2 ** int(np.ceil(np.log2(max(len(held.labels), 512)))))
@@ -260,10 +269,17 @@ def _standardised(
 @jax.jit
 def _signs(calibration: Calibration, clues: Clues) -> jax.Array:
     """An unknown target may look corrupted, so here that does not change the weights."""
+    clues = _bounded(calibration, clues)
     weights = (_between_knots(clues.noise_db)[..., None] * calibration.weights).sum(1)
     evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
     own = jnp.stack([clues.sources[..., 0], evidence - evidence.mean(1, keepdims=True)], -1)
     return jnp.concatenate([own, jnp.repeat(clues.typicality[:, None], own.shape[1], 1)], -1)
+
+
+def _bounded(calibration: Calibration, clues: Clues) -> Clues:
+    ranges = jnp.ptp(clues.sources[..., 0], 1, keepdims=True)
+    scale = jnp.maximum(ranges / calibration.widest, 1)
+    return clues._replace(sources=jnp.asarray(clues.sources).at[..., 0].divide(scale))
 
 
 def _between_knots(noise_db: jax.Array) -> jax.Array:

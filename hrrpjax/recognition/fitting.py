@@ -152,7 +152,7 @@ def fit(
     if (folds or has_folds) and holdout.can_hold_out(counts):
         held = holdout.hold_out(trial_key, measured, groups, owners, fold_fits(), prepare)
         is_joined = has_folds if hidden_aspect is None else hidden_aspect
-        calibration = fit_calibration(held, margin, is_joined, counts)
+        calibration = fit_calibration(held, None if has_folds else margin, is_joined, counts)
         known_scores = held_out_scores(calibration, held)
     is_needed = len(known_scores) or rows.aspect_deg is not None
     return Recogniser(

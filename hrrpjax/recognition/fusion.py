@@ -38,6 +38,8 @@ class Look(NamedTuple):
         aspect_weight: how far those are to be believed.
         residuals: `(classes, components)`, of unit length or zero. See `AspectEvidence`.
         persistence: the usual cosine between two of those, for a known target.
+        is_joined: whether `evidence` holds the aspect model's likelihood. Without that a smooth
+            aspect misleads, so the chain starts afresh at each look.
     """
 
     profile: jax.Array
@@ -48,6 +50,7 @@ class Look(NamedTuple):
     aspect_weight: jax.Array
     residuals: jax.Array
     persistence: jax.Array
+    is_joined: jax.Array
 
 
 class TrackState(NamedTuple):
@@ -128,7 +131,7 @@ def absorb(state: TrackState, look: Look, expected: jax.Array, radius: ArrayLike
     weight = is_new * jnp.maximum(look.presence, 1e-12)
     grid = STEP_DEG * np.arange(len(expected))
     turns = jax.nn.softmax(-jnp.square(aspect_distance_deg(grid[:, None], grid) / _TURN_DEG) / 2)
-    turned = (1 - _RESTART) * jnp.matmul(state.aspects, turns, precision="highest")
+    turned = look.is_joined * (1 - _RESTART) * jnp.matmul(state.aspects, turns, precision="highest")
     before = turned + (1 - turned.sum(1, keepdims=True)) * expected
     after = before * look.aspect_ratios + 1e-30
     evidence = look.evidence + look.aspect_weight * jnp.log(after.sum(1))

@@ -92,7 +92,7 @@ class Recogniser(struct.PyTreeNode):
         )
         usual = jnp.full(len(rows), 0.0 if self.aspects is None else self.aspects.persistence)
         found = is_there, evidence, familiarity, clues.aspect_ratios, weight, clues.residuals, usual
-        return Look(rows, *found), scored
+        return Look(rows, *found, jnp.full(len(rows), self.calibration.is_joined)), scored
 
     @property
     def log_aspect_prior(self) -> jax.Array | np.ndarray:

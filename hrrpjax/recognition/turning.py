@@ -69,7 +69,7 @@ def to_bins(aspect_deg: np.ndarray) -> np.ndarray:
 
 def average(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
     """The mean of the rows of `values` that each owner has, for owners from 0."""
-    shares = 1 / np.bincount(owners)[owners]
+    shares = (1 / np.bincount(owners)[owners]).astype(values.dtype)
     return sparse.csr_array((shares, (owners, np.arange(len(owners))))) @ values
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import linalg
 
 from hrrpjax import recognition, signal
-from hrrpjax.data import with_tracks
+from hrrpjax.data import Scored, with_tracks
 from hrrpjax.recognition import tracks, turning
 from tests.recognition.aircraft import CELLS, KEY, accuracy, aircraft, fit, fitted
 
@@ -150,3 +150,17 @@ def test_curves_on_the_grid_are_the_plain_gaussian_process(seed, mirror):
     np.testing.assert_allclose(
         found.variances[0], 1 + np.diag(covariance - gains @ covariance[bins])
     )
+
+
+def test_scores_that_explode_on_some_rows_do_not_outvote_a_track():
+    def erratic(key, measured):
+        model = recognition.find_method("template")(key, measured)
+
+        def classify(profiles):
+            scores, is_odd = model(profiles).scores, profiles[:, 48:49] * 1e4 % 1 < 0.1
+            return Scored(np.where(is_odd, -1e4 * scores, scores))
+
+        return classify
+
+    recogniser, data = recognition.fit(KEY, aircraft(0), method=erratic), followed(1, 20.0)
+    assert accuracy(recogniser, data, per_track=True) > accuracy(recogniser, data) + 0.05
