@@ -33,7 +33,8 @@ def as_begun(config: ConfigDict, workdir: Path) -> ConfigDict:
     """`config`, with the pipeline of the run in `workdir` if that is of format 1."""
     stored = devices.on_first(_format_1_config, workdir / "config.json")
     if stored.get("task") == "tour" and _LATER_STOP in config:
-        del config[_LATER_STOP]
+        with config.unlocked():
+            del config[_LATER_STOP]
     old, asked = dict(flatten(stored)), dict(flatten(config.to_dict()))
     kept = {
         key: value

@@ -13,8 +13,9 @@ STORED = Path(__file__).with_name("format_1")
 def test_sets_of_format_1_open_whole(check, name):
     profiles = np.arange(1, 13).reshape(3, 4) * (0.5 + 0.25j)
     data = check(STORED / name, profiles, ["-ve", "tank", "tank"])
-    facts = [getattr(data, name)[0] for name in hrrpjax.data.FACTS]
+    facts = [getattr(data, name)[0] for name in hrrpjax.data.FACTS if name != "track"]
     assert facts == [1.5, 7, 3, 15, "measured", 0, "a.npy"]
+    assert data.track is None
     if name == "set.npz":
         assert (data.class_names, data.range_spacing_m) == (("tank", "unused", "-ve"), 0.3)
 
