@@ -157,7 +157,7 @@ def _figures(
     found: recognition.Prediction,
     truth: np.ndarray,
 ) -> dict[str, float]:
-    share = max(config.false_rejection, 1 / (len(recogniser.known_scores) + 1))
+    share = max(config.false_rejection, recogniser.least_false_rejection)
     threshold = recogniser.threshold(share) if share < 1 else -np.inf
     return {
         "accuracy": float(np.mean(found.names == truth)),

@@ -120,6 +120,17 @@ def assign_folds(key: jax.Array, labels: np.ndarray, groups: np.ndarray, folds: 
     return (np.argsort(order[np.argsort(labels[firsts][order], kind="stable")]) % folds)[owners]
 
 
+def in_turns(labels: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The rows `order`, rearranged so that the classes take turns and the first rows hold them all.
+
+    >>> in_turns(np.array([1, 1, 1, 0, 0]), np.arange(5)).tolist()
+    [3, 0, 4, 1, 2]
+    """
+    order = order[np.argsort(labels[order], kind="stable")]
+    turns = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return order[np.argsort(turns, kind="stable")]
+
+
 def host_generator(key: jax.Array) -> np.random.Generator:
     """NumPy's generator from a key, for draws whose shapes would each need a compilation."""
     return np.random.default_rng(np.asarray(jax.random.key_data(key)))

@@ -19,6 +19,7 @@ from hrrpjax.data import (
     check_magnitudes,
     in_chunks,
 )
+from hrrpjax.data.groups import in_turns
 from hrrpjax.kernel import ridge
 from hrrpjax.kernel.frame import ONE_SHOT_DESIGN, Design, fit_frame
 from hrrpjax.kernel.model import Heads, KernelModel, blend, describe_all, make_model, similarities
@@ -209,13 +210,9 @@ def _trust(
 
 
 def _shuffled(key: jax.Array, data: ProfileSet, folds: np.ndarray) -> _Rows:
-    """The classes take turns, so that the first rows hold them all."""
     check_magnitudes(data)
     labels, names = data.labelled()
-    order = np.asarray(jax.random.permutation(key, len(labels)))
-    order = order[np.argsort(labels[order], kind="stable")]
-    turns = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    order = order[np.argsort(turns, kind="stable")]
+    order = in_turns(labels, np.asarray(jax.random.permutation(key, len(labels))))
     magnitudes = np.abs(data.profiles[order])
     profiles = (magnitudes / magnitudes.max(1, keepdims=True)).astype(np.float32)
     return _Rows(profiles, np.eye(len(names))[labels[order]] - 1 / len(names), folds[order])

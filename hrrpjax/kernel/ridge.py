@@ -52,10 +52,9 @@ def solve(problem: RidgeProblem, folds: int = 0) -> Solved:
     among = problem.similarities(rows[:count]).astype(float)
     # In this basis the norm is the plain one, so the equations are well conditioned.
     root = _root((among + among.T) / 2, _JITTER * count**0.5)
-    deviations, owners = (
-        problem.noise[:, None] ** 0.5,
-        np.where(problem.folds < folds, problem.folds, -1),
-    )
+    deviations = problem.noise[:, None] ** 0.5
+    targets = problem.targets / deviations
+    owners = np.where(problem.folds < folds, problem.folds, -1)
     blocks = [  # The folds' come last, so that they are still at hand.
         block
         for members in (rows[owners == fold] for fold in np.unique(owners))
@@ -76,14 +75,12 @@ def solve(problem: RidgeProblem, folds: int = 0) -> Solved:
         for number in numbers:
             block = features(number) / deviations[blocks[number]]
             linalg.blas.dsyrk(sign, block.T, 1, normal, overwrite_c=True)
-            moments += sign * block.T @ (problem.targets / deviations)[blocks[number]]
+            moments += sign * block.T @ targets[blocks[number]]
         return linalg.cho_solve(linalg.cho_factor(normal, check_finite=False), moments)
 
     normal, moments = np.eye(count, order="F"), np.zeros((count, problem.targets.shape[1]))
-    fitted, left_out = (
-        [add(range(len(blocks)), 1, normal, moments)],
-        np.zeros(problem.targets.shape),
-    )
+    fitted = [add(range(len(blocks)), 1, normal, moments)]
+    left_out = np.zeros(targets.shape)
     for fold in range(folds):
         own = [number for number, x in enumerate(blocks) if problem.folds[x[0]] == fold]
         fitted.append(add(own, -1, normal.copy("F"), moments.copy()))

@@ -9,11 +9,10 @@ import numpy as np
 
 from hrrpjax.data import ProfileSet, find_groups, in_chunks
 from hrrpjax.data.groups import host_generator
-from hrrpjax.recognition.assumptions import check_assumptions
 from hrrpjax.recognition.floor import fit_floor
 from hrrpjax.recognition.fusion import Verdict
 from hrrpjax.recognition.noise import with_noise
-from hrrpjax.recognition.prediction import follow, number_tracks, tracker_aspects
+from hrrpjax.recognition.prediction import checked_rows, follow, number_tracks, tracker_aspects
 from hrrpjax.recognition.preprocessing import Window, to_window
 from hrrpjax.recognition.recogniser import Recogniser, clean
 
@@ -69,10 +68,9 @@ def examine(
     progress: Callable[[int], object] | None,
 ) -> Examined:
     """See `evaluate`. Runs stay within a track, or else follow a class in order of aspect."""
-    profiles = to_window(data := data.amplitudes(), recogniser.window)
-    check_assumptions(data, recogniser.typical, recogniser.window)
+    profiles = checked_rows(recogniser, data)
     aspects, (labels, _) = tracker_aspects(recogniser, data, aspect_error_deg), data.labelled()
-    can_reject = false_rejection >= 1 / (len(recogniser.known_scores) + 1)
+    can_reject = false_rejection >= recogniser.least_false_rejection
     threshold = recogniser.threshold(false_rejection) if can_reject else -np.inf
 
     def answers(rows: np.ndarray, found: Verdict, *chosen: np.ndarray | slice | int) -> Answers:

@@ -27,6 +27,8 @@ _JOINED_SLOPES = np.array([[0.0] * 6, [2, 0, -4, -2.5, -4, -1]])
 _DEVIATIONS = np.array([0.45, 1.2, 0.45, 0.45, 0.45, 0.6, 1.2])  # of their logs, and of all at once
 _FORETOLD = 0.3  # the mean log-likelihood ratio of the true aspect, from which it counts in full
 _UNBOUNDED, _WIDEST = 1e30, 1.25  # The latter is in units of the usual range.
+_DROWNING_DB = -13.0  # the noise that halves the residuals
+_BLIND_SHARE = 0.15
 _WEIGHTS = len(_JOINED)
 # Of the signs of a known target: its score, its evidence, and `Clues.typicality`. They were chosen
 # on MSTAR's tuning sector and on simulated vehicles and aircraft, with and without aspects.
@@ -116,7 +118,8 @@ def gather_clues(
         ],
         noise_db,
         jnp.stack([found.misfit, nothing if scored.corruption is None else scored.corruption], 1),
-        found.residuals,
+        # Noise pushes all looks of a known target one way too.
+        found.residuals / (1 + 10 ** ((noise_db - _DROWNING_DB) / 10))[:, None, None],
     )
 
 
@@ -188,6 +191,8 @@ def fit_calibration(
         is_joined=is_joined,
         widest=_WIDEST * float(np.median(ranges)) + 1e-30 if margin else _UNBOUNDED,
     )
+    if margin:  # Such a method cannot tell corrupted rows, which would make it timid on all.
+        held = held._replace(shares=held.shares * np.where(held.kinds == 2, _BLIND_SHARE, 1))
     # Any number of rows shares a compilation, filled up with rows that do not count.
     rows = np.arange(2 ** int(np.ceil(np.log2(max(len(held.labels), 512)))))
     padded = jax.tree.map(lambda x: x[rows % len(x)], held)
@@ -251,7 +256,7 @@ def _standardised(
     calibration: Calibration, signs: np.ndarray, held: HeldOut, usual: np.ndarray
 ) -> Calibration:
     """Give each sign, and then their sum, a spread of 1 at each level of noise."""
-    gaps = (held.clues.noise_db - KNOTS_DB[:, None].clip(held.clues.noise_db.min())) / 3
+    gaps = (held.clues.noise_db - KNOTS_DB[:, None].clip(held.clues.noise_db.min())) / 1.7
     nearness = (np.exp(-np.square(gaps) / 2) + 1e-9) * held.shares * (held.kinds < 2)
     nearness /= nearness.sum(1, keepdims=True)
     centred = signs - (nearness @ signs)[:, None]

@@ -120,7 +120,8 @@ def fit(
 
     plain, others = prepared(measured), [] if simulated is None else [prepared(simulated)]
     levelled = level_floors(noise_key, floor, measured.profiles, labels)
-    rows = prepared(dataclasses.replace(measured, profiles=levelled))
+    is_level = levelled is measured.profiles
+    rows = plain if is_level else prepared(dataclasses.replace(measured, profiles=levelled))
 
     groups, has_folds = find_groups(plain), "folds" in keywords
     counts = holdout.count_classes(labels, groups)

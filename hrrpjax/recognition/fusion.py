@@ -20,6 +20,7 @@ from hrrpjax.signal import aspect_distance_deg
 _REMEMBERED = 32  # looks, with which a new one is compared
 _CORRELATION = 0.25  # of the errors of two looks, so that all of them are worth at most four
 _BIAS_WEIGHT, _PAIRS = 4.5, 5.0  # With so many pairs of looks, half of that weight applies.
+_SHARED, _LEAST_SHARED = 3.0, 0.55  # times the persistence, of the variance of a familiarity
 _APART = 1.5  # times the squared distance of a repeat
 _TURN_DEG, _RESTART = 3.0, 0.4
 _OUTLIERS = 0.02  # the share of a tracker's aspects that say nothing
@@ -36,7 +37,7 @@ class Look(NamedTuple):
         familiarity: `(classes,)`, how like a known target it is, if it is of that class.
         aspect_ratios: `(classes, aspects)`, the posterior of the aspect over its prior.
         aspect_weight: how far those are to be believed.
-        residuals: `(classes, components)`, of unit length or zero. See `AspectEvidence`.
+        residuals: `(classes, components)`, of unit length at most. See `AspectEvidence`.
         persistence: the usual cosine between two of those, for a known target.
         is_joined: whether `evidence` holds the aspect model's likelihood. Without that a smooth
             aspect misleads, so the chain starts afresh at each look.
@@ -67,6 +68,7 @@ class TrackState(NamedTuple):
         residuals: `(classes, components)`, the sum of those looks'.
         bias: `(classes,)`, the sum over their pairs of how much more alike their residuals are
             than usual. An unknown target misses the nearest class in the same way each time.
+        persistence: the latest look's.
     """
 
     looks: jax.Array
@@ -78,6 +80,7 @@ class TrackState(NamedTuple):
     apart: jax.Array
     residuals: jax.Array
     bias: jax.Array
+    persistence: jax.Array
 
 
 class Verdict(NamedTuple):
@@ -107,7 +110,7 @@ class Verdict(NamedTuple):
 def begin(classes: int, aspects: int, cells: int, components: int) -> TrackState:
     """The state before any look."""
     shapes = ((), (), classes, classes, (classes, aspects), (_REMEMBERED, cells // 2 + 1))
-    return TrackState(*map(jnp.zeros, (*shapes, (), (classes, components), classes)))
+    return TrackState(*map(jnp.zeros, (*shapes, (), (classes, components), classes, ())))
 
 
 def expected_aspects(
@@ -148,6 +151,7 @@ def absorb(state: TrackState, look: Look, expected: jax.Array, radius: ArrayLike
         state.apart + apart,
         state.residuals + apart * look.residuals,
         state.bias + apart * ((state.residuals * look.residuals).sum(1) - usual),
+        look.persistence,
     )
 
 
@@ -160,6 +164,9 @@ def decide(state: TrackState, priors: jax.Array) -> Verdict:
     label = shares.argmax()
     scores = state.familiarity / count
     scores -= _BIAS_WEIGHT * state.bias / (state.apart * (state.apart - 1) / 2 + _PAIRS)
+    # A mean scatters less than one look does. Undoing that lets one threshold serve any track.
+    shared = jnp.clip(_SHARED * state.persistence, _LEAST_SHARED, 1)
+    scores *= jax.lax.rsqrt(shared + (1 - shared) / looks)
     scores += _ABSENCE * jnp.log(jnp.maximum(state.presence, 1e-12))
     under = scores[label] - 1e-6 * (1 + jnp.abs(scores[label]))
     scores = jnp.where(np.arange(len(priors)) == label, scores, jnp.minimum(scores, under))

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax.data import Classifier, ProfileSet, assign_folds, in_chunks
-from hrrpjax.data.groups import host_generator
+from hrrpjax.data.groups import host_generator, in_turns
 from hrrpjax.kernel.recipe import corrupted_copies
 from hrrpjax.recognition.aspect import AspectModel
 from hrrpjax.recognition.calibration import Clues, HeldOut, gather_clues
@@ -71,10 +71,7 @@ def hold_out(
     """
     key, noise_key, fault_key = jax.random.split(key, 3)
     draw, (labels, _) = host_generator(key), data.labelled()
-    rows = draw.permutation(np.flatnonzero(folds >= 0))
-    turns = np.argsort(np.argsort(labels[rows], kind="stable"))
-    turns -= np.searchsorted(np.sort(labels[rows]), labels[rows])
-    rows = rows[np.argsort(turns, kind="stable")][:_MOST_ROWS]  # The classes take turns.
+    rows = in_turns(labels, draw.permutation(np.flatnonzero(folds >= 0)))[:_MOST_ROWS]
     count = min(12 * len(rows), _MOST_VARIANTS)
     noisy, spoilt = np.resize(rows, count * 3 // 4), np.resize(rows, count // 4)
     profiles = np.vstack(

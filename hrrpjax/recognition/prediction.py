@@ -64,8 +64,7 @@ def predict(
             set does not state its `scale` or its `range_spacing_m`, and they are plainly not the
             training set's.
     """
-    profiles = to_window(data := data.amplitudes(), recogniser.window)
-    check_assumptions(data, recogniser.typical, recogniser.window)
+    profiles = checked_rows(recogniser, data)
     owners = number_tracks(data) if per_track else np.arange(len(data))
     aspects = tracker_aspects(recogniser, data, aspect_error_deg)
     found = follow(
@@ -74,6 +73,13 @@ def predict(
     lasts = len(data) - 1 - np.unique(owners[::-1], return_index=True)[1]
     own = {name: x[lasts, 0] for name, x in found._asdict().items()}
     return Prediction(np.array(recogniser.class_names)[own.pop("label")], **own, rows=lasts)
+
+
+def checked_rows(recogniser: Recogniser, data: ProfileSet) -> np.ndarray:
+    """Magnitudes `(rows, cells)` in the recogniser's window, if it knows their kind."""
+    profiles = to_window(data := data.amplitudes(), recogniser.window)
+    check_assumptions(data, recogniser.typical, recogniser.window)
+    return profiles
 
 
 def number_tracks(data: ProfileSet) -> np.ndarray:

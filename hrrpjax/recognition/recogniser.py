@@ -104,9 +104,14 @@ class Recogniser(struct.PyTreeNode):
         """Whether it can use and estimate the aspect."""
         return len(self.log_aspect_prior) > 1
 
+    @property
+    def least_false_rejection(self) -> float:
+        """The least share for which it has held out enough rows to set a `threshold`."""
+        return 1 / (len(self.known_scores) + 1)
+
     def threshold(self, false_rejection: float) -> float:
         """The best score under which about that share of known targets or tracks falls."""
-        if 0 < false_rejection < 1 / (len(self.known_scores) + 1):
+        if 0 < false_rejection < self.least_false_rejection:
             raise ValueError(
                 f"the model has checked itself on {len(self.known_scores)} rows, too few for a "
                 f"`false_rejection` of {false_rejection}: fit it on more, and three or more a class"

@@ -14,20 +14,11 @@ from PIL import Image
 
 import hrrpjax
 from hrrpjax import generative, io, matching, signal
-from hrrpjax.cli import main
 from hrrpjax.cli.parser import build_parser
+from tests.cli.shell import rows, run
 
 NAMES = np.array(["007", "=2+2", "bateau, é\x1b[2J"])
 STORED = Path(__file__).parents[1]
-
-
-def run(line):
-    return main(shlex.split(line))
-
-
-def rows(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 import argparse
 import os
-import shlex
 import shutil
 import signal
 import stat
@@ -13,8 +12,9 @@ import numpy as np
 import pytest
 
 from hrrpjax import recognition
-from hrrpjax.cli import main, outputs
+from hrrpjax.cli import outputs
 from hrrpjax.data import replacing
+from tests.cli.shell import run
 
 STORED = Path(__file__).parents[1]
 KINDS = {name: x for name, x in vars(outputs).items() if isinstance(x, outputs.Kind)}
@@ -35,10 +35,6 @@ COMMANDS = {
     "library mine.npz --pulses 4 --out library.npz": "LIBRARY",
     "match library.npz mine.npz --out matches.csv": "MATCHES",
 }
-
-
-def run(line):
-    return main(shlex.split(line))
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,5 @@
-import csv
 import dataclasses
 import json
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -10,19 +8,10 @@ from scipy.io import savemat
 
 import hrrpjax
 from hrrpjax import io, recognition
-from hrrpjax.cli import main
+from tests.cli.shell import rows, run
 from tests.recognition.aircraft import KEY, accuracy, aircraft, fitted
 
 TRACKS = ["007", "7", "1.10", "=A1", "<b>é"]
-
-
-def run(line):
-    return main(shlex.split(line))
-
-
-def rows(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.fixture(autouse=True)

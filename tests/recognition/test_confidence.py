@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hrrpjax import ProfileSet, recognition
+from hrrpjax.data import with_tracks
 from tests.recognition.aircraft import CELLS, KEY, accuracy, aircraft, fit, fitted
 
 MANY = (150, 150, 150)
@@ -53,6 +54,24 @@ def test_the_confidence_follows_the_accuracy_at_any_snr(snr_db):
     test = aircraft(1, MANY, snr_db)
     confidence = recognition.predict(fitted(), test).confidence.mean()
     assert confidence == pytest.approx(accuracy(fitted(), test), abs=0.1)
+
+
+@pytest.mark.parametrize("snr_db", [30.0, 20.0, 10.0, 5.0, 0.0])
+def test_the_asked_share_is_rejected_at_any_snr(snr_db):
+    assert 0.05 <= rejected(fitted(), aircraft(1, MANY, snr_db)) <= 0.2
+
+
+@pytest.mark.parametrize("looks", [3, 5])
+def test_and_on_tracks(looks):
+    data = aircraft(1, (300,) * 3, aspects_deg=np.tile(np.arange(300.0) % 60 + 5, 3))
+    found = recognition.predict(fitted(), with_tracks(data, looks), per_track=True)
+    assert 0.05 <= np.mean(found.scores.max(1) < fitted().threshold(0.1)) <= 0.2
+
+
+def test_an_unseen_class_is_less_familiar_and_more_looks_show_it_better():
+    data = aircraft(1, (60,) * 6, aspects_deg=np.tile(np.arange(5.0, 65.0), 6))
+    found = recognition.evaluate(KEY, fitted(), data, looks=(5,), snrs_db=()).by_looks
+    assert 0.7 < found[1].auroc < found[5].auroc
 
 
 def test_a_floor_that_gives_the_class_away_is_not_learnt():
