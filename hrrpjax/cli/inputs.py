@@ -15,10 +15,11 @@ from hrrpjax.cli.terminal import progress_bar, say
 from hrrpjax.data import ProfileSet
 
 
-def read_input(args: argparse.Namespace, **defaults: Any) -> ProfileSet:
-    """Load `args.file` by the options that were given, and else by `defaults`."""
+def read_input(args: argparse.Namespace, path: Path | None = None, **defaults: Any) -> ProfileSet:
+    """Load `path` or `args.file` by the options that were given, and else by `defaults`."""
     given = {field.name: getattr(args, field.name) for field in dataclasses.fields(io.Options)}
-    data = read(args.file, **defaults | {name: x for name, x in given.items() if x is not None})
+    options = defaults | {name: x for name, x in given.items() if x is not None}
+    data = read(path or args.file, **options)
     if args.sweeps is None and (axis := io.sweep_axis(data)):
         turned = "columns" if (axis == "columns") != (args.axis == "columns") else "rows"
         say(

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from hrrpjax import io, plots
-from hrrpjax.cli import inputs, outputs
+from hrrpjax.cli import inputs, meshes, outputs
 from hrrpjax.cli.terminal import print_table, say
+from hrrpjax.sim.mesh import MESH_SUFFIXES
 
 _MOST_CLASSES = 40
 
@@ -16,6 +17,9 @@ def inspect(args: argparse.Namespace) -> None:
     """Say what was read, and plot it."""
     out = args.out or Path(f"{args.file.resolve().name}.inspect.png")
     outputs.check(out, outputs.PLOT, args)
+    if args.file.suffix.lower() in MESH_SUFFIXES:
+        meshes.inspect(args, out)
+        return
     data = inputs.read_input(args)
     values, kind = (
         data.magnitudes().profiles,

@@ -22,7 +22,17 @@ from hrrpjax.data import ProfileSet, replacing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_INPUTS = ("file", "model", "library", "generator", "simulated", "label_file", "aspect_table")
+_INPUTS = (
+    "file",
+    "model",
+    "library",
+    "generator",
+    "simulated",
+    "label_file",
+    "aspect_table",
+    "like",
+)
+_LISTED_INPUTS = ("more", "meshes", "echoes")
 _DPI = 110
 _MOST_HEADER_BYTES = 2**24
 
@@ -43,7 +53,8 @@ def check(path: Path | None, kind: Kind, args: argparse.Namespace) -> None:
         raise ValueError(f"{path}: its name must end in {' or '.join(kind.suffixes)}")
     if path.exists() and not path.is_file():
         raise ValueError(f"{path}: it is a folder or a device, and the output is a file")
-    for given in (*(getattr(args, name, None) for name in _INPUTS), *getattr(args, "more", ())):
+    listed = [x for name in _LISTED_INPUTS for x in getattr(args, name, None) or ()]
+    for given in (*(getattr(args, name, None) for name in _INPUTS), *listed):
         if isinstance(given, Path) and given.exists():
             _check_apart(path, given)
     folder = next(parent for parent in path.resolve().parents if parent.exists())

@@ -40,7 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
         own.set_defaults(run=run)
         return own
 
-    for add in (_add_looking, _add_recognition, _add_matching, _add_generation):
+    for add in (_add_looking, _add_recognition, _add_matching, _add_generation, _add_simulation):
         add(command)
     return parser
 
@@ -52,9 +52,13 @@ def _add_looking(command: Command) -> None:
         "Say what a file or a folder holds, and plot it.",
         "chips/17deg",
         "data.mat --variable hrrp --axis columns --scale db --out data.png",
+        "jet.stl --units mm --nose -x --aspect-deg 30",
     )
     _add_input(own, "FILE")
     _add_out(own, "PLOT", "a .png, .pdf or .svg file (default: NAME.inspect.png)", required=False)
+    add = _add_meshes(own)
+    add("--aspect-deg", type=_within(-720.0, 720.0), default=30.0, metavar="DEG", help="(30)")
+    _add_look(add)
 
     own = command(
         "convert",
@@ -280,16 +284,21 @@ def _add_generation(command: Command) -> None:
     own.add_argument("--length-m", type=float, metavar="M")
     own.add_argument("--width-m", type=float, metavar="M")
 
+
+def _add_simulation(command: Command) -> None:
     own = command(
         "simulate",
         "simulating.simulate",
-        "Simulate labelled profiles of vehicles or ships, or complex bursts for matching.",
+        "Simulate labelled profiles, or complex bursts for matching, of your CAD models or ours.",
+        "--meshes jet.stl drone.obj --units mm --like measured.npz --out simulated.npz",
+        "--echoes jet.ffe drone.ffe --like measured.npz --out simulated.npz",
         "--classes T72 BMP2 M35 --out simulated.npz",
         "--classes T72 BMP2 M35 --field --count 10 --out shots.csv",
+        "aircraft --bandwidth-hz 1e9 --cells 256 --snr-db 20 --out aircraft.npz",
         "ships --ships 100 --count 40 --out ships.npz",
         "bursts --classes T72 BMP2 --aspects-deg 0 90 --count 90 --out templates.npz",
     )
-    kinds = ("vehicles", "ships", "bursts")
+    kinds = ("vehicles", "ships", "aircraft", "bursts")
     own.add_argument("kind", nargs="?", choices=kinds, default=kinds[0], help="(default: vehicles)")
     _add_drawing(own)
     own.add_argument(
@@ -299,15 +308,61 @@ def _add_generation(command: Command) -> None:
         help="vehicles off their models, by another radar",
     )
     own.add_argument("--ships", type=_within(1, 10_000), metavar="N", help="in the fleet (20)")
-    own.add_argument(
-        "--pulses", type=_within(2, 1024), metavar="N", help="in a burst of 1 degree (10)"
+    files: dict[str, Any] = {"nargs": "+", "type": _path, "metavar": "FILE"}
+    own.add_argument("--meshes", **files, help="STL, OBJ, PLY or glTF files, a class each")
+    own.add_argument("--echoes", **files, help="sweeps from a solver or a chamber, a class each")
+
+    add = own.add_argument_group("the radar").add_argument
+    add("--like", type=_path, metavar="DATA", help="profiles whose radar and aspects to imitate")
+    add("--bandwidth-hz", type=_within(1e3, 1e12), metavar="HZ")
+    add("--cells", type=_within(8, 8192), metavar="N", help="see also --range-spacing-m")
+    add(
+        "--sidelobe-db",
+        type=_within(0.0, 120.0),
+        metavar="DB",
+        help="of the Taylor window, or 0 for no window",
     )
-    own.add_argument("--snr-db", type=_within(-50.0, 150.0), metavar="DB", help="of a burst (20)")
+    add("--snr-db", type=_within(-50.0, 150.0), metavar="DB", help="over the range window")
+    add("--pulses", type=_within(1, 1024), metavar="N", help="in a burst (10), or in a profile")
+    add("--aperture-deg", type=_within(0.0, 90.0), metavar="DEG", help="the turn over those pulses")
+    _add_look(add)
+    _add_meshes(own)
+    _add_reading(own, "DATA")
+
+
+def _add_look(add: Callable[..., object]) -> None:
+    add("--centre-hz", type=_within(1e6, 1e13), metavar="HZ", help="(default: X band)")
+    add("--depression-deg", type=_within(-90.0, 90.0), metavar="DEG", help="negative from below")
+    add("--polarisation", type=str.upper, choices=("HH", "HV", "VH", "VV"), help="(VV)")
+    add("--ground", choices=("none", "soil", "sea", "metal"), help="(none, under a mesh)")
+
+
+def _add_meshes(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    def coating(text: str) -> tuple[str, complex]:
+        name, _, value = text.rpartition("=")
+        return name, complex(value)
+
+    about = "The first four take one value for all meshes, or one for each."
+    add = parser.add_argument_group("meshes", about).add_argument
+    add("--units", nargs="+", metavar="UNIT", help="m (the default), cm, mm, in or ft")
+    add("--length-m", nargs="+", type=float, metavar="M", help="scale it to this length instead")
+    add("--nose", nargs="+", metavar="AXIS", help="the file's axis that points forward (+x)")
+    add("--up", nargs="+", metavar="AXIS", help="the one that points up (+z)")
+    add("--reflection", nargs="+", type=coating, metavar="PART=R", help="metal is -1, absorber 0")
+    add("--ground-height-m", type=float, metavar="M", help="such as a waterline (its lowest point)")
+    add("--bounces", type=_within(1, 64), metavar="N", help="the most of a ray (24)")
+    add("--spacing-m", type=_within(1e-6), metavar="M", help="of the finest rays (by its size)")
+    add("--most-rays", type=_within(1.0), metavar="N", help="the limit for each mesh (2e10)")
+    return add
 
 
 def _add_input(parser: argparse.ArgumentParser, name: str, view: str = "target") -> None:
-    """The file, and the fields of `io.Options`."""
     parser.add_argument("file", type=_path, metavar=name, help="a file or a folder of profiles")
+    _add_reading(parser, name, view)
+
+
+def _add_reading(parser: argparse.ArgumentParser, name: str, view: str = "target") -> None:
+    """The fields of `io.Options`."""
     add = parser.add_argument_group(f"how to read {name}, where it does not say").add_argument
     add("--variable", metavar="NAME", help="the array, sheet or quantity to read, such as S21")
     add(

@@ -1,6 +1,7 @@
 """Figures. Each function returns a Matplotlib `Figure` and needs no display."""
 
 from hrrpjax.plots.generation import beside_real, histograms, projections
+from hrrpjax.plots.meshes import mesh_views
 from hrrpjax.plots.overview import overview
 from hrrpjax.plots.recognition import (
     aspect_range,
@@ -19,6 +20,7 @@ __all__ = [
     "curves",
     "embedding",
     "histograms",
+    "mesh_views",
     "overview",
     "profile_bands",
     "projections",

@@ -1,7 +1,9 @@
-"""A radar simulator: scattering centres, vehicles and ships made of them, and sensors."""
+"""A radar simulator: scattering centres, rays on meshes, vehicles, ships, aircraft and sensors."""
 
+from hrrpjax.sim.airframes import AIRCRAFT, aircraft
+from hrrpjax.sim.centres import Reduction, to_centres
 from hrrpjax.sim.coastal import CoastalRadar, observe_ship, simulate_ship_field, simulate_ships
-from hrrpjax.sim.coherent import WIDE_BAND, add_noise, bursts, hide, noise_for_snr, simulate_bursts
+from hrrpjax.sim.coherent import WIDE_BAND, bursts, hide, simulate_bursts
 from hrrpjax.sim.domains import (
     FIELD_SENSOR,
     FIELD_VARIATION,
@@ -10,7 +12,12 @@ from hrrpjax.sim.domains import (
     simulate,
     simulate_field,
 )
+from hrrpjax.sim.ground import GROUNDS, Ground
+from hrrpjax.sim.likeness import sensor_like
+from hrrpjax.sim.mesh import Mesh, join_meshes, load_mesh, mesh_parts, save_mesh
 from hrrpjax.sim.physics import echo, line_of_sight, visibility
+from hrrpjax.sim.pictures import EchoMap, locate_echoes
+from hrrpjax.sim.recording import MESH_SENSOR, record, simulate_meshes, simulate_sweeps
 from hrrpjax.sim.scatterers import (
     Target,
     corner,
@@ -24,24 +31,40 @@ from hrrpjax.sim.scatterers import (
     point,
     solid,
 )
-from hrrpjax.sim.sensor import MSTAR_TARGET_SENSOR, Sensor, observe, receive
+from hrrpjax.sim.sensor import (
+    MSTAR_TARGET_SENSOR,
+    Sensor,
+    add_noise,
+    noise_for_snr,
+    observe,
+    receive,
+)
 from hrrpjax.sim.ships import SHIP_KINDS, Ship, fleet, ship
+from hrrpjax.sim.tracing import trace
 from hrrpjax.sim.vehicles import MSTAR_CLASSES, SAMPLE_CLASSES, vehicle
 
 __all__ = [
+    "AIRCRAFT",
     "FIELD_SENSOR",
     "FIELD_VARIATION",
+    "GROUNDS",
+    "MESH_SENSOR",
     "MSTAR_CLASSES",
     "MSTAR_TARGET_SENSOR",
     "SAMPLE_CLASSES",
     "SHIP_KINDS",
     "WIDE_BAND",
     "CoastalRadar",
+    "EchoMap",
+    "Ground",
+    "Mesh",
+    "Reduction",
     "Sensor",
     "Ship",
     "Target",
     "Variation",
     "add_noise",
+    "aircraft",
     "bursts",
     "corner",
     "cylinder",
@@ -51,7 +74,11 @@ __all__ = [
     "fleet",
     "hide",
     "join",
+    "join_meshes",
     "line_of_sight",
+    "load_mesh",
+    "locate_echoes",
+    "mesh_parts",
     "noise_for_snr",
     "observe",
     "observe_ship",
@@ -61,13 +88,20 @@ __all__ = [
     "plate",
     "point",
     "receive",
+    "record",
+    "save_mesh",
+    "sensor_like",
     "ship",
     "simulate",
     "simulate_bursts",
     "simulate_field",
+    "simulate_meshes",
     "simulate_ship_field",
     "simulate_ships",
+    "simulate_sweeps",
     "solid",
+    "to_centres",
+    "trace",
     "vehicle",
     "visibility",
 ]

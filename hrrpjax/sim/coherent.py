@@ -7,12 +7,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-from hrrpjax.data import ProfileSet
-from hrrpjax.signal import Band, to_profile
+from hrrpjax.data import ProfileSet, concatenate
+from hrrpjax.signal import Band
 from hrrpjax.sim.physics import ROUGH_GROUND, echo
+from hrrpjax.sim.recording import record
 from hrrpjax.sim.scatterers import Target, pad_alike
+from hrrpjax.sim.sensor import Sensor
 
 WIDE_BAND = Band(10e9, 1e9, 128)
+BURST_SENSOR = Sensor(WIDE_BAND, 128, None, pulses=10, aperture_deg=1.0, snr_db=20.0)
 
 
 @jax.jit(static_argnames=("pulses", "band"))
@@ -51,29 +54,14 @@ def simulate_bursts(
 ) -> ProfileSet:
     """Complex profiles in `WIDE_BAND`: for each target and aspect, a burst over 1° of turn."""
     aspects = np.atleast_1d(np.asarray(aspects_deg, np.float32))
-    echoes = jnp.stack([bursts(x, aspects, 1.0, pulses) for x in pad_alike(targets).values()])
-    rows = np.arange(len(targets) * len(aspects) * pulses)
-    return ProfileSet(
-        np.asarray(to_profile(add_noise(key, echoes, snr_db))).reshape(len(rows), -1),
-        labels=rows // pulses // len(aspects),
-        class_names=tuple(targets),
-        aspect_deg=aspects[rows // pulses % len(aspects)],
-        range_spacing_m=WIDE_BAND.resolution_m,
-        burst=rows // pulses,
-    )
-
-
-@jax.jit
-def noise_for_snr(spectra: jax.Array, snr_db: ArrayLike) -> jax.Array:
-    """The noise deviation `(...)` that lies `snr_db` under each burst's mean power."""
-    return jnp.sqrt(jnp.square(jnp.abs(spectra)).mean((-2, -1))) * 10 ** (-jnp.asarray(snr_db) / 20)
-
-
-@jax.jit
-def add_noise(key: jax.Array, spectra: jax.Array, snr_db: ArrayLike) -> jax.Array:
-    """Add white complex noise to bursts `(..., pulses, samples)`, each at `snr_db` per sample."""
-    noise = jax.random.normal(key, spectra.shape, spectra.dtype)
-    return spectra + noise_for_snr(spectra, snr_db)[..., None, None] * noise
+    sensor = BURST_SENSOR._replace(pulses=pulses, snr_db=snr_db)
+    looks = zip(jax.random.split(key, len(targets)), pad_alike(targets).items(), strict=True)
+    return concatenate(
+        [
+            record(own, np.asarray(bursts(x, aspects, 1.0, pulses)), name, aspects, sensor, True)
+            for own, (name, x) in looks
+        ]
+    ).with_classes(list(targets))
 
 
 @jax.jit

@@ -31,6 +31,8 @@ class Sensor(NamedTuple):
         limit_dbsm: where the receiver saturates, if it does.
         threshold_dbsm: if given, cells farther than one cell from a detection at this level are
             set to zero. Detection looks at the mean power of three cells.
+        snr_db: if given, white noise this far under each burst's mean power takes the place of
+            the noise and the clutter above.
     """
 
     band: Band = Band(9.6e9, 591e6, 102)
@@ -44,11 +46,22 @@ class Sensor(NamedTuple):
     aperture_deg: float = 3.5
     limit_dbsm: float | None = None
     threshold_dbsm: float | None = None
+    snr_db: float | None = None
 
     @property
     def range_spacing_m(self) -> float:
         """The size of a profile's cell."""
         return self.band.range_spacing_m(self.cells)
+
+    @property
+    def window_m(self) -> float:
+        """The length of the range window."""
+        return self.cells * self.range_spacing_m
+
+    @property
+    def turns_deg(self) -> np.ndarray:
+        """Each pulse's aspect `(pulses,)`, from the middle of the aperture."""
+        return ((np.arange(self.pulses) + 0.5) / self.pulses - 0.5) * self.aperture_deg
 
 
 # MSTAR's target view: peaks clipped by the image format, and the ground masked away.
@@ -62,7 +75,7 @@ def check_window(targets: Mapping[str, Target], sensor: Sensor, spare_cells: int
         if (reach_m := np.linalg.norm(target.position_m, axis=-1).max()) > window_m / 2:
             raise ValueError(
                 f"{name} reaches {reach_m:.1f} m from its origin, outside the range window of "
-                f"{window_m:.1f} m: give the band more samples"
+                f"{window_m:.1f} m: give the band more samples, or more `cells`"
             )
 
 
@@ -70,14 +83,26 @@ def dwell(
     target: Target, aspect_deg: ArrayLike, depression_deg: ArrayLike, sensor: Sensor = Sensor()
 ) -> jax.Array:
     """The clean echoes `(pulses, samples)` of one profile, spread over the sensor's aperture."""
-    offsets_deg = ((np.arange(sensor.pulses) + 0.5) / sensor.pulses - 0.5) * sensor.aperture_deg
     return jax.vmap(echo, (None, None, 0, None, None))(
         target,
         sensor.band.frequencies_hz,
-        jnp.add(aspect_deg, offsets_deg),
+        jnp.add(aspect_deg, sensor.turns_deg),
         depression_deg,
         sensor.ground_reflection,
     )
+
+
+@jax.jit
+def noise_for_snr(spectra: jax.Array, snr_db: ArrayLike) -> jax.Array:
+    """The noise deviation `(...)` that lies `snr_db` under each burst's mean power."""
+    return jnp.sqrt(jnp.square(jnp.abs(spectra)).mean((-2, -1))) * 10 ** (-jnp.asarray(snr_db) / 20)
+
+
+@jax.jit
+def add_noise(key: jax.Array, spectra: jax.Array, snr_db: ArrayLike) -> jax.Array:
+    """Add white complex noise to bursts `(..., pulses, samples)`, each at `snr_db` per sample."""
+    noise = jax.random.normal(key, spectra.shape, spectra.dtype)
+    return spectra + noise_for_snr(spectra, snr_db)[..., None, None] * noise
 
 
 def receive(key: jax.Array, spectra: jax.Array, sensor: Sensor = Sensor()) -> jax.Array:
@@ -85,6 +110,8 @@ def receive(key: jax.Array, spectra: jax.Array, sensor: Sensor = Sensor()) -> ja
 
     The clutter's texture holds for the burst. Its speckle and the noise are new in each pulse.
     """
+    if sensor.snr_db is not None:
+        return add_noise(key, spectra, sensor.snr_db)
     texture_key, speckle_key, noise_key = jax.random.split(key, 3)
     samples = spectra.shape[-1]
     texture = jax.random.gamma(texture_key, sensor.clutter_shape, (samples,)) / sensor.clutter_shape
@@ -105,7 +132,11 @@ def observe(
 
     It is the RMS of the sensor's pulses around `aspect_deg`, as is a profile made from a SAR chip.
     """
-    spectra = dwell(target, aspect_deg, depression_deg, sensor)
+    return detect(key, dwell(target, aspect_deg, depression_deg, sensor), sensor)
+
+
+def detect(key: jax.Array, spectra: jax.Array, sensor: Sensor = Sensor()) -> jax.Array:
+    """The profile of `observe`, from any clean echoes `(pulses, samples)`."""
     window = taylor_window(sensor.band.samples, sensor.sidelobe_db)
     magnitudes = jnp.abs(to_profile(receive(key, spectra, sensor) * window, sensor.cells))
     if sensor.limit_dbsm is not None:

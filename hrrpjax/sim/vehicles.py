@@ -18,6 +18,9 @@ from hrrpjax.sim.scatterers import Target, join
 MSTAR_CLASSES = ("2S1", "BMP2", "BRDM2", "BTR60", "BTR70", "D7", "T62", "T72", "ZIL131", "ZSU23")
 SAMPLE_CLASSES = ("2S1", "BMP2", "BTR70", "M1", "M2", "M35", "M548", "M60", "T72", "ZSU23")
 
+# Gains of a corner's amplitude, by the way that it opens. They were set on MSTAR's tuning sector.
+_ACROSS, _ALONG, _OUTWARD = 0.42, 0.9, 1.6
+
 Rng = np.random.Generator
 
 
@@ -117,4 +120,12 @@ def vehicle(name: str) -> Target:
     plain = plain.replace("ZSU234", "ZSU23")
     if plain not in _CATALOGUE:
         raise ValueError(f"no vehicle is called {name!r}: choose from {', '.join(_CATALOGUE)}")
-    return _CATALOGUE[plain](np.random.default_rng(zlib.crc32(plain.encode())))
+    return _hide_far_side(_CATALOGUE[plain](np.random.default_rng(zlib.crc32(plain.encode()))))
+
+
+def _hide_far_side(target: Target) -> Target:
+    """Camber and stowage hide the corners that are seen from across the vehicle, or along it."""
+    is_corner = (target.directivity > 0) & ~target.edges_m.any((1, 2))
+    is_inward = target.normal * target.position_m < 0
+    gains = np.select([is_inward[:, 1], is_inward[:, 0]], [_ACROSS, _ALONG], _OUTWARD)
+    return target._replace(amplitude=target.amplitude * np.where(is_corner, gains, 1))

@@ -88,12 +88,12 @@ def test_a_target_that_would_wrap_around_is_refused():
 def test_simulated_extents_follow_measured_ones_over_aspect(data_dir):
     measured = hrrpjax.load(data_dir / "mstar/target_17deg.npz")
     targets = {name: sim.vehicle(name) for name in measured.class_names}
-    aspects = np.array([105, 120, 135, 150, 165])
-    simulated = sim.simulate(KEY, targets, aspects, sensor=sim.MSTAR_TARGET_SENSOR)
+    simulated = sim.simulate(KEY, targets, np.arange(1, 360, 2), sensor=sim.MSTAR_TARGET_SENSOR)
 
     def extents(data):
-        cells = np.count_nonzero(data.profiles, axis=1)
-        return np.array([cells[np.abs(data.aspect_deg - a) <= 5].mean() for a in aspects])
+        """In sectors of 15° from the nose, with both sides together."""
+        sectors = np.minimum(np.abs((data.aspect_deg + 180) % 360 - 180) // 15, 11).astype(int)
+        return np.bincount(sectors, np.count_nonzero(data.profiles, axis=1)) / np.bincount(sectors)
 
     assert simulated.range_spacing_m == pytest.approx(measured.range_spacing_m, rel=1e-3)
-    np.testing.assert_allclose(extents(simulated), extents(measured), rtol=0.2)
+    np.testing.assert_allclose(extents(simulated), extents(measured), rtol=0.1)
