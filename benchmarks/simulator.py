@@ -1,18 +1,29 @@
-"""Time the simulator's echo beside the same sum in vectorised NumPy.
+"""Time scattering centres and rays, each beside the same work in vectorised NumPy.
+
+The rays' targets are `meshes/tank.stl` and `meshes/ddg_min.stl` under `HRRPJAX_DATA`. Without those
+a built-in aircraft stands in for the tank.
 
 python -m benchmarks.simulator --json simulator.json
 """
 
+import os
+import resource
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
+import trimesh
 
 from benchmarks import timing
+from benchmarks.numpy_rays import numpy_trace
 from hrrpjax import sim
-from hrrpjax.signal import SPEED_OF_LIGHT_M_S
+from hrrpjax.signal import SPEED_OF_LIGHT_M_S, Band
 from hrrpjax.sim.physics import ROUGH_GROUND, SHADOW_DEPTH_M
 from hrrpjax.sim.scatterers import REFERENCE_HZ
+from hrrpjax.sim.tracing import check_job
 
 
 def numpy_echo(
@@ -43,7 +54,7 @@ def numpy_echo(
     return total
 
 
-def measure() -> dict[str, Any]:
+def centres() -> dict[str, Any]:
     """Time 360 pulses of a T72, five times each in turn, and report the medians."""
     target, frequencies_hz = sim.vehicle("T72"), sim.Sensor().band.frequencies_hz
     aspects_deg = np.arange(360) + 0.5
@@ -65,6 +76,71 @@ def measure() -> dict[str, Any]:
         "seconds_per_pulse": seconds,
         "relative_error": float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)),
     }
+
+
+def rays() -> dict[str, Any]:
+    """Time a whole turn of a mesh, and then a few aspects beside the peer at equal accuracy.
+
+    The peer has no edges, so both errors are without them, from our trace at a quarter of its
+    spacing. The peer gets the coarsest grid that is as accurate as ours, and as many threads.
+    """
+    folder = Path(os.environ.get("HRRPJAX_DATA", ""), "meshes")
+    has_files = (folder / "tank.stl").exists()
+    mesh = sim.load_mesh(folder / "tank.stl") if has_files else sim.aircraft("trainer")
+    frequencies_hz, some_deg = sim.WIDE_BAND.frequencies_hz, np.arange(8) * 45 + 19.0
+    found: dict[str, Any] = {"mesh": "tank.stl" if has_files else "trainer"}
+    found["turn_s"] = timing.seconds(lambda: sim.trace(mesh, frequencies_hz, np.arange(360), 15))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    found["peak_mb"] = peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+    def ours(mesh: sim.Mesh = mesh, **options: Any) -> np.ndarray:
+        return sim.trace(mesh, frequencies_hz, some_deg, 15, **options)
+
+    def peer() -> np.ndarray:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            spacing_m = SPEED_OF_LIGHT_M_S / sim.WIDE_BAND.centre_hz / found["peer_rays"]
+            each = [
+                pool.submit(numpy_trace, job.scene, frequencies_hz, (x, 15), spacing_m)
+                for x in some_deg
+            ]
+        return np.stack([x.result() for x in each])
+
+    def error_db(echoes: np.ndarray) -> float:
+        shares = np.linalg.norm(echoes - truth, axis=1) / np.linalg.norm(truth, axis=1)
+        return float(20 * np.log10(shares).mean())
+
+    job = check_job(mesh, frequencies_hz, some_deg, 15)
+    truth = ours(edges=False, spacing_m=job.spacing_m / 4)
+    found["error_db"] = error_db(ours(edges=False))
+    for found["peer_rays"] in (4, 5, 6, 8, 10, 12, 16, 20):  # to a wavelength
+        found["peer_error_db"] = error_db(peer())
+        if found["peer_error_db"] <= found["error_db"]:
+            break
+    times = timing.race({"hrrpjax": ours, "numpy": peer}, 3)
+    found["seconds_per_aspect"] = {name: x / len(some_deg) for name, x in times.items()}
+
+    fine = sim.Mesh(*trimesh.remesh.subdivide(*trimesh.remesh.subdivide(*mesh[:2])))
+    fine = sim.Mesh(*trimesh.remesh.subdivide(*trimesh.remesh.subdivide(*fine[:2])))
+    found["faces"] = len(mesh.faces), len(fine.faces)
+    found["fine_turn_s"] = timing.seconds(
+        lambda: sim.trace(fine, frequencies_hz, np.arange(360), 15)
+    )
+    if has_files:
+        ship, sea = sim.load_mesh(folder / "ddg_min.stl", nose="+y"), sim.GROUNDS["sea"]
+        job_hz = Band(9.4e9, 50e6, 200).frequencies_hz
+        seconds = timing.seconds(
+            lambda: sim.trace(ship, job_hz, np.arange(7, 360, 15), 1, ground=sea)
+        )
+        found["ship_s_per_aspect"] = seconds / 24
+    return found
+
+
+def measure() -> dict[str, Any]:
+    """The rays come first, so that their time includes compiling and their memory is their own."""
+    traced, found = rays(), centres()
+    times = traced["seconds_per_aspect"]
+    found["ratios"]["numpy_rays"] = times["numpy"] / times["hrrpjax"]
+    return found | {"rays": traced}
 
 
 if __name__ == "__main__":

@@ -124,6 +124,21 @@ def _simulator(found: Any) -> Iterator[Row]:
         f"NumPy in 64 bits {_time(times['numpy'])}, which differs by {found['relative_error']:.0e}"
     )
     yield Row("A pulse of a T72", _time(times["hrrpjax"]), beside, found["ratios"]["numpy"])
+    rays, (faces, more) = found["rays"], found["rays"]["faces"]
+    times = rays["seconds_per_aspect"]
+    ours = f"{_time(times['hrrpjax'])}, with an error of {rays['error_db']:.0f} dB"
+    beside = (
+        f"NumPy {_time(times['numpy'])}, with {rays['peer_error_db']:.0f} dB at "
+        f"{rays['peer_rays']} rays to a wavelength"
+    )
+    yield Row(f"An aspect of `{rays['mesh']}`", ours, beside, found["ratios"]["numpy_rays"])
+    yield Row(
+        f"360 aspects of its {faces:,} faces",
+        f"{_time(rays['turn_s'])}, {rays['peak_mb'] / 1e3:.2f} GB",
+        f"Cut into {more:,}: {_time(rays['fine_turn_s'])}",
+    )
+    if "ship_s_per_aspect" in rays:
+        yield Row("An aspect of a 156 m ship on the sea", _time(rays["ship_s_per_aspect"]))
 
 
 def _commands(found: Any) -> Iterator[Row]:

@@ -18,7 +18,7 @@ _PIPELINES: dict[str, dict[str, Any]] = {
     "comparison": {"task": "crofnet", "alignment": "cell", "realigns": True},
 }
 _METHODS = {"steps": 0, "svm_gamma": 20.0, "hidden_aspect": False}
-_LATER_METHOD, _LATER_STOP = "cnn-plain", "tracks"
+_LATER_METHOD, _LATER_STOPS = "cnn-plain", ("tracks", "meshes")
 
 
 def upgrade(stored: dict[str, Any]) -> dict[str, Any]:
@@ -32,9 +32,10 @@ def upgrade(stored: dict[str, Any]) -> dict[str, Any]:
 def as_begun(config: ConfigDict, workdir: Path) -> ConfigDict:
     """`config`, with the pipeline of the run in `workdir` if that is of format 1."""
     stored = devices.on_first(_format_1_config, workdir / "config.json")
-    if stored.get("task") == "tour" and _LATER_STOP in config:
+    if stored.get("task") == "tour":
         with config.unlocked():
-            del config[_LATER_STOP]
+            for name in filter(config.__contains__, _LATER_STOPS):
+                del config[name]
     old, asked = dict(flatten(stored)), dict(flatten(config.to_dict()))
     kept = {
         key: value

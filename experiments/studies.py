@@ -22,7 +22,7 @@ from experiments.report import Report, budget_note, settings_section, write_repo
 from hrrpjax.cli.terminal import progress_bar
 from hrrpjax.plots.page import Section
 
-TASKS = ("crofnet", "ssm", "generation")
+TASKS = ("crofnet", "ssm", "generation", "simulator")
 
 
 class Part(NamedTuple):

@@ -19,6 +19,10 @@ STOPS = {
         "Our kernel recogniser follows a target over several looks, and uses the tracker's aspect.",
         ("Accuracy on", "Accuracy against"),
     ),
+    "meshes": (
+        "Rays turn CAD models of aircraft into profiles, from which a recogniser can learn.",
+        ("Gain from", "Traced"),
+    ),
     "extraction": (
         "SSM-ANM first finds a target's scatterers, off the grid.",
         ("Range error", "Its scatterers"),

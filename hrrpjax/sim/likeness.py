@@ -57,8 +57,8 @@ def band_for(centre_hz: float, cells: int, range_spacing_m: float, samples: int)
 
 
 def _smoothness(rows: np.ndarray) -> float:
-    """The correlation of successive steps, which a target's outline hardly touches."""
-    steps = np.diff(np.sqrt(rows))
+    """The correlation of the power's second differences, which an outline hardly touches."""
+    steps = np.diff(np.square(rows), 2)
     return float((steps[:, 1:] * steps[:, :-1]).sum() / (np.square(steps).sum() + 1e-12))
 
 

@@ -6,7 +6,7 @@ python -m experiments.run --config=tour/simulated --workdir=runs/tour
 from ml_collections import ConfigDict
 
 from experiments.configs.comparison import mstar_tracks
-from experiments.configs.crofnet import demo
+from experiments.configs.crofnet import demo, meshes
 from experiments.configs.generation import conditioning
 from experiments.configs.ssm import extraction, snr_sweep
 
@@ -20,6 +20,12 @@ def get_config() -> ConfigDict:
     config.tracks.update({"title": "Tracks and aspect", "protocols": ("field",), "episodes": 1})
     config.tracks.update({"methods": ("kernel",), "open_set_episodes": 0, "looks": (1, 2, 3, 5)})
     config.tracks.shots = (5,)
+    config.meshes = meshes.get_config()
+    config.meshes.update(
+        {"methods": ("kernel",), "models": ("exact",), "shots": (3,), "episodes": 2}
+    )
+    config.meshes.aircraft = ("trainer", "bizjet", "drone")
+    config.meshes.simulator.update({"rows_per_class": 40, "field_rows_per_class": 30})
 
     config.extraction = extraction.get_config()
     config.extraction.trials = 30
@@ -32,7 +38,7 @@ def get_config() -> ConfigDict:
     config.generation.ddpm.steps, config.generation.gan.steps = 3000, 1000
 
     config.budgets = {"smoke": {}, "paper": {}}
-    for name in ("crofnet", "tracks", "extraction", "matching", "generation"):
+    for name in ("crofnet", "tracks", "meshes", "extraction", "matching", "generation"):
         for budget, changes in config[name].budgets.items():
             config.budgets[budget][name] = {**changes.to_dict(), "budget": budget}
         del config[name]["budgets"]
