@@ -57,7 +57,7 @@ def inspect(args: argparse.Namespace, out: Path) -> None:
         echoes = sim.locate_echoes(mesh, frequency_hz, *look, **options)
     except ValueError as error:  # The drawing is what shows a user the wrong units.
         say(f"no echo is drawn, since {error}".replace("`", ""))
-    sides = {"from above": (270, 90), "from its right": (270, 0), "from ahead": (0, 0)}
+    sides = {"from above": (270.0, 90.0), "from its right": (270.0, 0.0), "from ahead": (0.0, 0.0)}
     sides[f"from the radar: aspect {look[0]:g}°, depression {look[1]:g}°"] = look
     pictures = {title: picture(mesh, *x) for title, x in sides.items()}
     outputs.write_plot(out, plots.mesh_views(pictures, echoes, view_from(*look).toward))

@@ -157,4 +157,4 @@ def _loft(rings: np.ndarray) -> Mesh:
     own = np.arange(rings[..., 0].size).reshape(rings.shape[:2])
     beside = np.roll(own, -1, 1)
     faces = [(own[:-1], own[1:], beside[1:]), (own[:-1], beside[1:], beside[:-1])]
-    return Mesh(rings.reshape(-1, 3), np.moveaxis(faces, 1, -1).reshape(-1, 3))
+    return Mesh(rings.reshape(-1, 3), np.moveaxis(np.array(faces), 1, -1).reshape(-1, 3))

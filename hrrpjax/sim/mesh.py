@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -106,7 +106,7 @@ def mesh_parts(path: Path | str) -> dict[str, Mesh]:
     if (path := Path(path)).suffix.lower() not in MESH_SUFFIXES:
         raise ValueError(f"{path}: export the mesh as one of {', '.join(MESH_SUFFIXES)}")
     check_size(path.stat().st_size, MAX_BYTES)
-    options = {"skip_materials": True, "split_objects": True, "split_groups": True}
+    options: Any = {"skip_materials": True, "split_objects": True, "split_groups": True}
     try:
         scene = trimesh.load_scene(path, process=False, group_material=False, **options)
     except Exception as error:  # A damaged file can raise anything in the parsers.
@@ -116,7 +116,7 @@ def mesh_parts(path: Path | str) -> dict[str, Mesh]:
         placing, name = scene.graph[node]
         if isinstance(part := scene.geometry[name], trimesh.Trimesh) and len(part.faces):
             vertices = trimesh.transform_points(part.vertices, placing)
-            found.setdefault(name, []).append(Mesh(vertices, np.asarray(part.faces)))
+            found.setdefault(str(name), []).append(Mesh(vertices, np.asarray(part.faces)))
     if not found:
         raise ValueError(f"{path}: it holds no triangles, or it is cut short")
     try:

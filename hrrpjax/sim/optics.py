@@ -84,7 +84,7 @@ class _Beam(NamedTuple):
 
 def surface_echoes(light: Illumination, surface: Surface, tubes: Tubes) -> Echoes:
     """Carry the field along each tube, and integrate the current `2 n x H` over its footprint."""
-    toward, chain, legs_m = light.view.toward[:, None], *map(jnp.asarray, tubes[:2])
+    toward, chain, legs_m = map(jnp.asarray, (light.view.toward[:, None], *tubes[:2]))
     depths, everywhere = (chain != 0).sum(0), jnp.ones(len(tubes.path_m))
 
     def arrive(step: jax.Array | int, beam: _Beam) -> _Beam:
@@ -158,7 +158,7 @@ def edge_echoes(light: Illumination, wedges: Wedges, legs: jax.Array) -> Echoes:
         legs: `(segments,)`, how many of each one's two legs go by the ground. With one, it scatters
             as if seen along the bisector of the two.
     """
-    toward = light.view.toward[:, None]
+    toward = jnp.asarray(light.view.toward[:, None])
     sent, received = _antenna(light, light.sent), _antenna(light, light.received)
     look = toward * jnp.stack([jnp.ones_like(legs)] * 2 + [1 - legs])
     direction = look / jnp.sqrt(_dot(look, look) + 1e-12)

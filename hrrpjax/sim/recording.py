@@ -90,7 +90,8 @@ def simulate_meshes(
         middle_m, ground = mesh.bounds_m.mean(0), options.get("ground")
         if ground is not None and ground.height_m is not None:
             ground = ground._replace(height_m=ground.height_m - middle_m[2])
-        echoes = trace(mesh.moved(-middle_m), *job, **options | {"ground": ground})
+        moved: dict[str, Any] = options | {"ground": ground}
+        echoes = trace(mesh.moved(-middle_m), *job, **moved)
         echoes = echoes.reshape(len(aspects), sensor.pulses, -1)
         parts.append(record(own, echoes, name, aspects, sensor, is_coherent))
     return concatenate(parts).with_classes(list(meshes))
