@@ -117,7 +117,11 @@ def _refine(
     seeds: np.ndarray,
 ) -> Iterator[Tubes]:
     """One tile of `shape` widest tubes. `start` and `seeds` are in units of the finest."""
-    cells, routes, width = np.indices(tuple(shape)).reshape(2, -1), np.zeros(shape, np.uint32), WIDEST
+    cells, routes, width = (
+        np.indices(tuple(shape)).reshape(2, -1),
+        np.zeros(shape, np.uint32),
+        WIDEST,
+    )
     while count := cells.shape[1]:
         found = []
         for first in range(0, count, _RAYS_AT_ONCE):

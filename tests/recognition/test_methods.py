@@ -9,7 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from hrrpjax import ProfileSet, baselines, fewshot, recognition
-from hrrpjax.data import Scored
+from hrrpjax.data import Scored, with_tracks
+from tests.recognition.aircraft import aircraft
 
 KEY = jax.random.key(0)
 QUICK = baselines.Schedule(0, 80, 20, batch_size=16, learning_rate=0.01)
@@ -135,3 +136,14 @@ def test_it_is_a_scikit_learn_classifier():
     shares = search.predict_proba(targets(1).profiles)
     assert search.classes_[shares.argmax(1)].tolist() == labels.tolist()
     np.testing.assert_allclose(shares.sum(1), 1, atol=1e-5)
+
+
+def test_crofnet_gains_from_a_track_and_estimates_the_aspect():
+    fitted = recognition.fit(KEY, aircraft(0), method="crofnet", folds=2, **SETTINGS["crofnet"])
+    test = with_tracks(aircraft(1, (60,) * 3, aspects_deg=np.tile(np.arange(5.0, 65.0), 3)), 5)
+    one, five = (
+        recognition.predict(fitted, test, per_track=x, aspect_error_deg=5.0) for x in (False, True)
+    )
+    truth = test.row_names()
+    assert np.mean(five.names == truth[five.rows]) > np.mean(one.names == truth) > 0.6
+    assert np.median(np.abs(recognition.predict(fitted, test).aspect_deg - test.aspect_deg)) < 8
