@@ -11,12 +11,16 @@ _RAYS_AT_ONCE = 2**15
 
 
 def numpy_trace(
-    scene: Scene, frequencies_hz: np.ndarray, look_deg: tuple[float, float], spacing_m: float
+    scene: Scene,
+    frequencies_hz: np.ndarray,
+    look_deg: tuple[float, float],
+    spacing_m: float,
+    is_tuned: bool = True,
 ) -> np.ndarray:
     """The VV echo of metal at evenly stepped frequencies, from an even grid of rays.
 
-    It has no edge diffraction. Each frequency's phases come from the last one's by one product,
-    which is several times as fast as an exponential.
+    It has no edge diffraction. Plainly, each ray takes an exponential at each frequency. If it
+    `is_tuned`, each frequency's phases come from the last one's by one product.
     """
     view, wavenumbers = view_from(*look_deg), 2 * np.pi * frequencies_hz / SPEED_OF_LIGHT_M_S
     toward, vertical = view.toward.astype("f"), view.vertical.astype("f")
@@ -50,13 +54,19 @@ def numpy_trace(
             )
         if found:
             currents, back_m = map(np.concatenate, zip(*found, strict=True))
-            waves = currents * np.exp(np.complex64(-1j * wavenumbers[0]) * back_m)
-            step = np.exp(np.complex64(-1j * (wavenumbers[1] - wavenumbers[0])) * back_m)
-            for index in range(len(wavenumbers)):
-                total[index] += waves.sum()
-                waves *= step
+            total += (_stepped if is_tuned else _summed)(currents, back_m, wavenumbers)
     shift = np.exp(2j * wavenumbers * (view.toward @ scene.centre_m))
     return -1j * wavenumbers / np.sqrt(np.pi) * spacing_m**2 * total * shift
+
+
+def _summed(currents: np.ndarray, path_m: np.ndarray, wavenumbers: np.ndarray) -> list[complex]:
+    return [(currents * np.exp(np.complex64(-1j * k) * path_m)).sum() for k in wavenumbers]
+
+
+def _stepped(currents: np.ndarray, path_m: np.ndarray, wavenumbers: np.ndarray) -> list[complex]:
+    waves = currents * np.exp(np.complex64(-1j * wavenumbers[0]) * path_m)
+    step = np.exp(np.complex64(-1j * (wavenumbers[1] - wavenumbers[0])) * path_m)
+    return [waves.sum(), *(np.multiply(waves, step, out=waves).sum() for _ in wavenumbers[1:])]
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

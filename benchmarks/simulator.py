@@ -81,8 +81,8 @@ def centres() -> dict[str, Any]:
 def rays() -> dict[str, Any]:
     """Time a whole turn of a mesh, and then a few aspects beside the peer at equal accuracy.
 
-    The peer has no edges, so both errors are without them, from our trace at a quarter of its
-    spacing. The peer gets the coarsest grid that is as accurate as ours, and as many threads.
+    Each one's error is from its own result on a much finer grid, since the peer lacks edges and
+    curvature. The peer gets the coarsest grid that is as accurate as ours, and as many threads.
     """
     folder = Path(os.environ.get("HRRPJAX_DATA", ""), "meshes")
     has_files = (folder / "tank.stl").exists()
@@ -93,30 +93,30 @@ def rays() -> dict[str, Any]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     found["peak_mb"] = peak / (1e6 if sys.platform == "darwin" else 1e3)
 
-    def ours(mesh: sim.Mesh = mesh, **options: Any) -> np.ndarray:
-        return sim.trace(mesh, frequencies_hz, some_deg, 15, **options)
+    def ours(spacing_m: float | None = None) -> np.ndarray:
+        return sim.trace(mesh, frequencies_hz, some_deg, 15, spacing_m=spacing_m)
 
-    def peer() -> np.ndarray:
+    def peer(per_wavelength: int, is_tuned: bool = True) -> np.ndarray:
+        grid = SPEED_OF_LIGHT_M_S / sim.WIDE_BAND.centre_hz / per_wavelength, is_tuned
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            spacing_m = SPEED_OF_LIGHT_M_S / sim.WIDE_BAND.centre_hz / found["peer_rays"]
             each = [
-                pool.submit(numpy_trace, job.scene, frequencies_hz, (x, 15), spacing_m)
+                pool.submit(numpy_trace, job.scene, frequencies_hz, (x, 15), *grid)
                 for x in some_deg
             ]
         return np.stack([x.result() for x in each])
 
-    def error_db(echoes: np.ndarray) -> float:
+    def error_db(echoes: np.ndarray, truth: np.ndarray) -> float:
         shares = np.linalg.norm(echoes - truth, axis=1) / np.linalg.norm(truth, axis=1)
         return float(20 * np.log10(shares).mean())
 
-    job = check_job(mesh, frequencies_hz, some_deg, 15)
-    truth = ours(edges=False, spacing_m=job.spacing_m / 4)
-    found["error_db"] = error_db(ours(edges=False))
-    for found["peer_rays"] in (4, 5, 6, 8, 10, 12, 16, 20):  # to a wavelength
-        found["peer_error_db"] = error_db(peer())
+    job, truth = check_job(mesh, frequencies_hz, some_deg, 15), peer(24)
+    found["error_db"] = error_db(ours(), ours(job.spacing_m / 4))
+    for density in (4, 5, 6, 7, 8, 10, 12, 16):
+        found |= {"peer_rays": density, "peer_error_db": error_db(peer(density), truth)}
         if found["peer_error_db"] <= found["error_db"]:
             break
-    times = timing.race({"hrrpjax": ours, "numpy": peer}, 3)
+    peers = {"numpy_rays": lambda: peer(density, False), "tuned_numpy_rays": lambda: peer(density)}
+    times = timing.race({"hrrpjax": ours, **peers}, 3)
     found["seconds_per_aspect"] = {name: x / len(some_deg) for name, x in times.items()}
 
     fine = sim.Mesh(*trimesh.remesh.subdivide(*trimesh.remesh.subdivide(*mesh[:2])))
@@ -139,7 +139,7 @@ def measure() -> dict[str, Any]:
     """The rays come first, so that their time includes compiling and their memory is their own."""
     traced, found = rays(), centres()
     times = traced["seconds_per_aspect"]
-    found["ratios"]["numpy_rays"] = times["numpy"] / times["hrrpjax"]
+    found["ratios"] |= {name: x / times["hrrpjax"] for name, x in times.items() if "rays" in name}
     return found | {"rays": traced}
 
 

@@ -128,10 +128,12 @@ def _simulator(found: Any) -> Iterator[Row]:
     times = rays["seconds_per_aspect"]
     ours = f"{_time(times['hrrpjax'])}, with an error of {rays['error_db']:.0f} dB"
     beside = (
-        f"NumPy {_time(times['numpy'])}, with {rays['peer_error_db']:.0f} dB at "
+        f"NumPy {_time(times['numpy_rays'])}, with {rays['peer_error_db']:.0f} dB at "
         f"{rays['peer_rays']} rays to a wavelength"
     )
     yield Row(f"An aspect of `{rays['mesh']}`", ours, beside, found["ratios"]["numpy_rays"])
+    beside = f"NumPy with a recurrence over frequency {_time(times['tuned_numpy_rays'])}"
+    yield Row("The same", _time(times["hrrpjax"]), beside, found["ratios"]["tuned_numpy_rays"])
     yield Row(
         f"360 aspects of its {faces:,} faces",
         f"{_time(rays['turn_s'])}, {rays['peak_mb'] / 1e3:.2f} GB",

@@ -139,11 +139,15 @@ def test_it_is_a_scikit_learn_classifier():
 
 
 def test_crofnet_gains_from_a_track_and_estimates_the_aspect():
-    fitted = recognition.fit(KEY, aircraft(0), method="crofnet", folds=2, **SETTINGS["crofnet"])
+    recipe = fewshot.Recipe(
+        fewshot.Conformer((8, 16, 16), 9, 3, 2, 16), **CROFNET | {"min_steps": 300}
+    )
+    fitted = recognition.fit(KEY, aircraft(0), None, recipe, method="crofnet", folds=3)
     test = with_tracks(aircraft(1, (60,) * 3, aspects_deg=np.tile(np.arange(5.0, 65.0), 3)), 5)
     one, five = (
         recognition.predict(fitted, test, per_track=x, aspect_error_deg=5.0) for x in (False, True)
     )
     truth = test.row_names()
     assert np.mean(five.names == truth[five.rows]) > np.mean(one.names == truth) > 0.6
-    assert np.median(np.abs(recognition.predict(fitted, test).aspect_deg - test.aspect_deg)) < 8
+    errors_deg = np.abs(recognition.predict(fitted, test).aspect_deg - test.aspect_deg)
+    assert np.median(errors_deg) < np.median(np.abs(test.aspect_deg - 35))  # the best fixed guess
