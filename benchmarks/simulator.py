@@ -109,7 +109,8 @@ def rays() -> dict[str, Any]:
         shares = np.linalg.norm(echoes - truth, axis=1) / np.linalg.norm(truth, axis=1)
         return float(20 * np.log10(shares).mean())
 
-    job, truth = check_job(mesh, frequencies_hz, some_deg, 15), peer(24)
+    job = check_job(mesh, frequencies_hz, some_deg, 15)
+    truth = peer(24)
     found["error_db"] = error_db(ours(), ours(job.spacing_m / 4))
     for density in (4, 5, 6, 7, 8, 10, 12, 16):
         found |= {"peer_rays": density, "peer_error_db": error_db(peer(density), truth)}
