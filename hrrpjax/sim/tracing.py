@@ -26,7 +26,7 @@ BOUNCES, MOST_BOUNCES = 24, 64
 _ACROSS = 2400  # tubes along the side of a square with the mesh's area
 _FINEST = 32  # tubes to a wavelength
 _MOST_ACROSS = 2**14  # tubes along the radius of a mesh that is mostly air
-_LONGEST_M = 1000.0
+_LONGEST_M, _MOST_WINDOWS, _PROFILE_SAMPLES = 1000.0, 10, 32
 _CHUNK, _HELD = 4096, 2**17  # echoes in one call of JAX, and in memory
 _MOST_THREADS = 8
 _RAYS_PER_S = 2e6
@@ -158,6 +158,14 @@ def check_job(
             f"the mesh is {size_m:.4g} m across, and rays suit from half a wavelength "
             f"({wavelength_m / 2:.3g} m) to {_LONGEST_M:,.0f} m: give its `units` or `length_m`"
         )
+    # Many frequencies in a narrow band are for a profile. A sweep over octaves has no window.
+    if len(wavenumbers) >= _PROFILE_SAMPLES and 0 < np.ptp(wavenumbers) < wavenumbers.min() / 2:
+        window_m = np.pi * len(wavenumbers) / np.ptp(wavenumbers)
+        if size_m > _MOST_WINDOWS * window_m:
+            raise ValueError(
+                f"the mesh is {size_m:.4g} m across, and these frequencies have a range window of "
+                f"{window_m:.3g} m: give its `units` or `length_m`, or more frequencies"
+            )
     spacing_m = spacing_m or max(
         scene.area_m2**0.5 / _ACROSS, wavelength_m / _FINEST, scene.radius_m / _MOST_ACROSS
     )

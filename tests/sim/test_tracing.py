@@ -177,6 +177,7 @@ def test_it_agrees_with_a_full_wave_solver(data_dir, body, most_db):
         ({"mesh": plate(5000, 10)}, "`units` or `length_m`"),
         ({"mesh": plate(0.005, 0.005)}, "`units` or `length_m`"),
         ({"mesh": plate(10, 10), "aspects_deg": np.arange(1e5)}, "rays, or about .* hours"),
+        ({"mesh": plate(400, 90), "frequencies_hz": BAND.frequencies_hz}, "window of 9.7"),
         ({"mesh": plate(0, 1)}, "any area"),
         ({"mesh": plate()._replace(reflection=2)}, "at most 1"),
         ({"frequencies_hz": [0, 1e9]}, "positive"),
