@@ -352,7 +352,7 @@ def _add_meshes(parser: argparse.ArgumentParser) -> Callable[..., object]:
     add("--ground-height-m", type=float, metavar="M", help="such as a waterline (its lowest point)")
     add("--bounces", type=_within(1, 64), metavar="N", help="the most of a ray (24)")
     add("--spacing-m", type=_within(1e-6), metavar="M", help="of the finest rays (by its size)")
-    add("--most-rays", type=_within(1.0), metavar="N", help="the limit for each mesh (2e10)")
+    add("--most-rays", type=_within(1.0), metavar="N", help="the limit for each mesh (1e11)")
     return add
 
 

@@ -27,7 +27,13 @@ _OWN = {
     "echoes": {"echoes"},
 }
 _NOT_OF_ECHOES = {"pulses", "aperture_deg", "depression_deg", "polarisation", "ground", "centre_hz"}
-_DEPRESSIONS_DEG = {"vehicles": 17.0, "ships": 1.0, "aircraft": -5.0}
+_DEPRESSIONS_DEG = {
+    "vehicles": 17.0,
+    "ships": 1.0,
+    "aircraft": -5.0,
+    "meshes": 15.0,
+    "bursts": 15.0,
+}
 _SHIP_SENSOR = sim.CoastalRadar().sensor._replace(snr_db=20.0)
 _MOST_TRACED_PULSES = 4  # of a profile, unless more are asked for
 
@@ -78,8 +84,8 @@ def _source(args: argparse.Namespace) -> str:
 def _depression_deg(args: argparse.Namespace, source: str) -> float:
     if args.depression_deg is not None:
         return float(args.depression_deg)
-    is_usual = args.kind != "bursts" or source != "vehicles"
-    return _DEPRESSIONS_DEG.get(source, 15.0) if is_usual else 15.0
+    is_burst = (args.kind, source) == ("bursts", "vehicles")
+    return _DEPRESSIONS_DEG["bursts" if is_burst else source]
 
 
 def _traced(args: argparse.Namespace, source: str, like: ProfileSet | None) -> Iterator[ProfileSet]:
@@ -101,9 +107,8 @@ def _traced(args: argparse.Namespace, source: str, like: ProfileSet | None) -> I
 
 def _from_echoes(args: argparse.Namespace, _: str, like: ProfileSet | None) -> Iterator[ProfileSet]:
     sensor, paths = radar.choose_sensor(args, sim.MESH_SENSOR, like, 1), list[Path](args.echoes)
-    for key, path in zip(
-        jax.random.split(jax.random.key(args.seed), len(paths)), paths, strict=True
-    ):
+    keys = jax.random.split(jax.random.key(args.seed), len(paths))
+    for key, path in zip(keys, paths, strict=True):
         data = inputs.read(path)
         if data.labels is None:
             labels = np.zeros(len(data), int)

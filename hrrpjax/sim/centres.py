@@ -8,7 +8,7 @@ from scipy import fft
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S, Band
 from hrrpjax.sim.mesh import Mesh
 from hrrpjax.sim.rays import view_from
-from hrrpjax.sim.scatterers import Target
+from hrrpjax.sim.scatterers import Target, join, point
 from hrrpjax.sim.tracing import trace
 
 _OVERSAMPLING = 3  # of the images in which centres are sought
@@ -91,7 +91,10 @@ def to_centres(
         for lobe in range(max(0, best - 2), min(count, best + 2) + 1):
             peaks[lobe] = brightest(lobe)
     position_m, amplitudes, normal, radius_m = map(np.array, zip(*found, strict=True))
-    zeros = np.zeros(len(found))
-    rest_of = np.zeros((len(found), 2, 3)), radius_m, np.zeros((0, 2, 3))
-    target = Target(position_m, amplitudes, zeros, normal, zeros + directivity, *rest_of)
+    target = join(*map(point, position_m))._replace(
+        amplitude=amplitudes,
+        normal=normal,
+        directivity=np.full(len(found), directivity),
+        radius_m=radius_m,
+    )
     return Reduction(target, float(1 - (np.linalg.norm(rest) / np.linalg.norm(echoes)) ** 2))

@@ -80,7 +80,8 @@ def deposit(delays: Delays, bins: jax.Array, echoes: Echoes) -> jax.Array:
     within = places - jnp.round(places)
     powers = jnp.stack([within**term for term in range(_TERMS)], -1)
     values = carrier.T[:, None, :, None] * (corners[..., None] * powers)[:, :, None]
-    return bins.at[echoes.power, rows.ravel()].add(values.reshape(rows.size, -1), mode="drop")
+    values = values.reshape(rows.size, -1).astype(bins.dtype)
+    return bins.at[echoes.power, rows.ravel()].add(values, mode="drop")
 
 
 @jax.jit

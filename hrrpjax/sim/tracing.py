@@ -20,7 +20,7 @@ from hrrpjax.sim.rays import WIDEST, Tubes, shoot, view_from
 from hrrpjax.sim.scene import Scene, make_scene
 
 POLARISATIONS = ("HH", "HV", "VH", "VV")
-MOST_RAYS = 2e10
+MOST_RAYS = 1e11
 BOUNCES, MOST_BOUNCES = 24, 64
 
 _ACROSS = 2400  # tubes along the side of a square with the mesh's area
@@ -29,7 +29,7 @@ _MOST_ACROSS = 2**14  # tubes along the radius of a mesh that is mostly air
 _LONGEST_M, _MOST_WINDOWS, _PROFILE_SAMPLES = 1000.0, 10, 32
 _CHUNK, _HELD = 4096, 2**17  # echoes in one call of JAX, and in memory
 _MOST_THREADS = 8
-_RAYS_PER_S = 2e6
+_RAYS_PER_S = 8e6  # as `check_job` counts them. A ship on the sea has half, and a tank twice that.
 
 
 class Job(NamedTuple):
