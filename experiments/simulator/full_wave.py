@@ -96,7 +96,7 @@ def _sections(found: Findings) -> Iterator[Section]:
     for name, (aspects_deg, levels_db) in found.arrays.items():
         title, polarisation, method = name.split("|")
         if method not in ("no edges", "one bounce"):
-            lines = pages.setdefault(title, {}).setdefault(polarisation, {})
+            lines = pages.setdefault(title, {}).setdefault(polarisation, {"ours": ([], [])})
             lines[method] = aspects_deg, np.maximum(levels_db, _FLOOR_DBSM)
     for title, panels in pages.items():
         figure = plots.curves(panels, ("aspect (degrees)", "cross-section (dBsm)"))

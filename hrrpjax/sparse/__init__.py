@@ -1,6 +1,7 @@
 """Sparse sums of complex sinusoids: off the grid by atomic-norm minimisation, and on a grid."""
 
 from hrrpjax.sparse.amplitudes import debias
+from hrrpjax.sparse.classical import esprit, nomp
 from hrrpjax.sparse.grid import basis_pursuit, omp
 from hrrpjax.sparse.gridless import anm
 from hrrpjax.sparse.noise import cramer_rao, estimate_noise, noise_floor, weight_for_noise
@@ -17,8 +18,10 @@ __all__ = [
     "basis_pursuit",
     "cramer_rao",
     "debias",
+    "esprit",
     "estimate_noise",
     "noise_floor",
+    "nomp",
     "omp",
     "synthesize",
     "weight_for_noise",

@@ -13,6 +13,7 @@ from jax.typing import ArrayLike
 
 from hrrpjax.signal import phasor, ramp
 from hrrpjax.sparse.certificate import Periodogram, duality_gap, periodogram
+from hrrpjax.sparse.derivatives import implicitly
 from hrrpjax.sparse.newton import Atoms, newton_step
 from hrrpjax.sparse.problem import (
     SLOTS,
@@ -20,8 +21,6 @@ from hrrpjax.sparse.problem import (
     Agree,
     Problem,
     Solution,
-    pose,
-    solve_each,
     wrap,
 )
 
@@ -57,6 +56,7 @@ def anm(
     """Minimise `|y - x|² / 2 + tau |x|_A` over the observed samples. Batch it with `jax.vmap`.
 
     The atomic norm `|x|_A` is the least sum of moduli of atoms `exp(2j pi f l)` that add up to `x`.
+    The result has derivatives in `y` and `tau`, in both modes, by the implicit function theorem.
 
     Args:
         y: the samples `(L,)`, at any scale.
@@ -78,10 +78,8 @@ def anm(
     >>> round(float(found.frequencies[0]), 4), round(float(abs(found.amplitudes[0])), 2)
     (0.123, 1.5)
     """
-    problem = pose(y, tau, observed, slots, tolerance)
-    solve = functools.partial(_solve, min(slots, problem.y.size), tolerance, max_iterations)
-    with jax.default_matmul_precision("highest"):
-        return solve_each(solve, problem)
+    solve = functools.partial(_solve, min(slots, jnp.size(y)), tolerance, max_iterations)
+    return implicitly(solve, y, tau, observed, slots, tolerance)
 
 
 def _solve(

@@ -16,14 +16,13 @@ from jax.typing import ArrayLike
 
 from hrrpjax.sparse.amplitudes import shrunken_amplitudes
 from hrrpjax.sparse.certificate import duality_gap, energy, periodogram
+from hrrpjax.sparse.derivatives import implicitly
 from hrrpjax.sparse.problem import (
     SLOTS,
     TOLERANCE,
     Agree,
     Problem,
     Solution,
-    pose,
-    solve_each,
     strongest_first,
     synthesize,
     wrap,
@@ -90,12 +89,10 @@ def anm_admm(
     >>> round(float(anm_admm(y, 16.0).frequencies[0]), 3)
     0.123
     """
-    problem = pose(y, tau, observed, slots, tolerance)
-    if problem.y.size > MAX_ADMM_SAMPLES:
+    if jnp.size(y) > MAX_ADMM_SAMPLES:
         raise ValueError(f"anm_admm takes at most {MAX_ADMM_SAMPLES} samples: use anm")
     solve = functools.partial(_solve, slots, tolerance, max_iterations)
-    with jax.default_matmul_precision("highest"):
-        return solve_each(solve, problem)
+    return implicitly(solve, y, tau, observed, slots, tolerance)
 
 
 def _solve(

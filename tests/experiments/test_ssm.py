@@ -131,3 +131,9 @@ def test_a_mistake_gets_one_line_and_writes_nothing(
     (line,) = capsys.readouterr().err.splitlines()
     assert advice in line
     assert not (tmp_path / "run").exists()
+
+
+def test_every_method_resolves_a_pair_two_cells_apart(tmp_path):
+    assert main(["--config=ssm/resolution", f"--workdir={tmp_path}", "--config.budget=smoke"]) == 0
+    found = json.loads((tmp_path / "results.json").read_text())["records"]
+    assert [x["resolved"] for x in found if x["separation_cells"] == 2] == [1] * 5
