@@ -17,6 +17,7 @@ from hrrpjax.signal.augmentation import (
     random_gain,
     random_shift,
 )
+from hrrpjax.signal.chirp import Chirp, chirp_echo, dechirp, deskew, matched_filter
 from hrrpjax.signal.geometry import (
     Span,
     aspect_distance_deg,
@@ -48,6 +49,7 @@ __all__ = [
     "Augmentation",
     "Band",
     "Chip",
+    "Chirp",
     "Pulses",
     "Span",
     "above_floor",
@@ -59,7 +61,11 @@ __all__ = [
     "augment",
     "chip_profile",
     "chip_to_pulses",
+    "chirp_echo",
+    "dechirp",
+    "deskew",
     "interpolate",
+    "matched_filter",
     "occlude",
     "phasor",
     "pulse_noise",
