@@ -30,8 +30,8 @@ def study(config: ConfigDict, workdir: Path) -> Study:
     """Each of `config.methods`, from the field's shots alone and with each of `config.models`."""
     check_choices("aircraft", config.aircraft, sim.AIRCRAFT)
     check_choices("methods", config.methods, tuple(recognition.METHODS))
-    if not all(re.fullmatch(r"exact|coarse \d{1,2}", x) for x in config.models):
-        raise UsageError("each of config.models is exact, or coarse and a percentage: coarse 3")
+    if not all(re.fullmatch(r"exact|(detailed|one-bounce|coarse) \d{1,2}", x) for x in config.models):
+        raise UsageError("a model is exact, or detailed, one-bounce or coarse with a percentage")
     counts = len(config.aircraft) - 1, len(config.methods), len(config.models), config.episodes
     if min(*counts, config.simulator.rows_per_class, min(config.shots, default=0)) < 1:
         raise UsageError("give two or more config.aircraft, and some of everything else")
@@ -50,8 +50,9 @@ def study(config: ConfigDict, workdir: Path) -> Study:
         f"All data here is simulated, by rays. The field stands in for measurements: "
         f"{len(config.aircraft)} detailed aircraft with all bounces, in single pulses at "
         f"{config.snr_db:g} dB, at aspects from 10° to 80°. The exact model is the same mesh at "
-        "other aspects. A coarse one has eight-sided bodies, closed engines, no stores and one "
-        f"bounce, and its sizes are off by so many percent. {width_note(config)}"
+        "other aspects. The number after another is the error of its sizes, in percent. A "
+        "one-bounce model is detailed too. A coarse one has one bounce, eight-sided bodies, closed "
+        f"engines and no stores. {width_note(config)}"
     )
     return Study(plan, "simulated", lead.strip(), functools.partial(_sections, sets), untimed=plan)
 
@@ -72,7 +73,7 @@ def _trace(config: ConfigDict, model: str) -> ProfileSet:
         aspects_deg,
         config.depression_deg,
         sim.MESH_SENSOR._replace(snr_db=config.snr_db),
-        bounces=1 if kind == "coarse" else BOUNCES,
+        bounces=1 if kind in ("one-bounce", "coarse") else BOUNCES,
     )
 
 

@@ -28,8 +28,9 @@ def get_config() -> ConfigDict:
     del config["effort"], config.budgets.smoke["effort"], config.seeds["corruption"]
     config.aircraft = ("fighter", "trainer", "bizjet", "transport", "drone")
     config.methods = ("kernel", "crofnet")
-    # After `coarse` comes the error of the model's sizes, in percent. It is traced with one bounce.
-    config.models = ("exact", "coarse 0", "coarse 3", "coarse 10")
+    # The number is the error of the model's sizes, in percent. A coarse one has one bounce too.
+    config.models = ("exact", "detailed 3", "detailed 10", "one-bounce 0")
+    config.models += ("coarse 0", "coarse 3", "coarse 10")
     config.depression_deg = -5.0
     config.snr_db = 20.0  # of the field
     config.episodes = 4
