@@ -22,6 +22,7 @@ from hrrpjax.plots.page import Section, TextTable
 from hrrpjax.sim.tracing import BOUNCES
 
 _FIELD, _NONE = "field", "none"
+_MODEL = r"exact|(detailed|one-bounce|coarse) \d{1,2}"
 
 Rows = Callable[[], ProfileSet]
 
@@ -30,7 +31,7 @@ def study(config: ConfigDict, workdir: Path) -> Study:
     """Each of `config.methods`, from the field's shots alone and with each of `config.models`."""
     check_choices("aircraft", config.aircraft, sim.AIRCRAFT)
     check_choices("methods", config.methods, tuple(recognition.METHODS))
-    if not all(re.fullmatch(r"exact|(detailed|one-bounce|coarse) \d{1,2}", x) for x in config.models):
+    if not all(re.fullmatch(_MODEL, x) for x in config.models):
         raise UsageError("a model is exact, or detailed, one-bounce or coarse with a percentage")
     counts = len(config.aircraft) - 1, len(config.methods), len(config.models), config.episodes
     if min(*counts, config.simulator.rows_per_class, min(config.shots, default=0)) < 1:

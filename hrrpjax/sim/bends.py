@@ -8,7 +8,8 @@ from scipy import sparse
 
 from hrrpjax.sim.scene import Scene
 
-_SHARP = np.radians(20.0)  # Faces that bend by less stand for a smooth surface.
+_SHARP = np.radians(20.0)  # Narrow faces that bend by less stand for a smooth surface.
+_FLAT = 1e-3  # radians
 _CRACK = 0.02  # wavelengths, under which a gap between two faces is none
 _SMOOTHINGS = 4
 
@@ -22,7 +23,7 @@ class Sides(NamedTuple):
         along_m: from there to its second.
         inward: the unit vector in the face, at right angles to the edge.
         depth_m: how far the face reaches that way.
-        gentle: `(2, pairs)`, the sides that are alone on their edge and bend little there.
+        gentle: `(2, pairs)`, the sides that are alone on their edge and bend gently there.
     """
 
     edges: np.ndarray
@@ -34,7 +35,7 @@ class Sides(NamedTuple):
 
 
 class Wedges(NamedTuple):
-    """Segments of convex edges. An open rim is a wedge with a full turn of air around it.
+    """Segments of sharp edges. An open rim is a wedge with a full turn of air around it.
 
     Attributes:
         middle_m: `(segments, 3)`.
@@ -43,6 +44,8 @@ class Wedges(NamedTuple):
             right-handedly about `along_m` sweeps through the air to the second.
         exterior: `(segments,)`, the angle of that sweep in radians, over π.
         reflection: `(segments,)`, the mean of the two faces'.
+        is_outlined: `(segments, 2)`, of the two faces. See `find_outlined`.
+        is_half: `(segments,)`, whether it speaks for its first face alone.
     """
 
     middle_m: np.ndarray
@@ -50,6 +53,8 @@ class Wedges(NamedTuple):
     face: np.ndarray
     exterior: np.ndarray
     reflection: np.ndarray
+    is_outlined: np.ndarray
+    is_half: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Wedges":
         """Some segments, by their indices."""
@@ -61,8 +66,12 @@ class Wedges(NamedTuple):
         return np.cos(turn) * self.face + np.sin(turn) * np.cross(_unit(self.along_m), self.face)
 
 
-def find_sides(scene: Scene) -> Sides:
-    """Which faces meet where. Nothing here relies on their winding."""
+def find_sides(scene: Scene, wavelength_m: float) -> Sides:
+    """Which faces meet where. Nothing here relies on their winding.
+
+    A bend is gentle if a face is too narrow to have a flash of its own, which is so when the bend
+    lies within its lobe. The wave then sees the smooth surface that the faces stand for.
+    """
     ends = scene.faces.ravel(), np.roll(scene.faces, -1, 1).ravel()
     low, high, vertices_m = np.minimum(*ends), np.maximum(*ends), scene.vertices_m.astype("f")
     start_m, edges = vertices_m.take(low, 0), low * len(vertices_m) + high
@@ -73,16 +82,14 @@ def find_sides(scene: Scene) -> Sides:
     order = np.argsort(edges)
     starts = np.flatnonzero(np.diff(edges[order], prepend=-1, append=-1))
     pairs = order[starts[:-1][np.diff(starts) == 2] + np.arange(2)[:, None]]
-    is_gentle = _dot(*inward.take(pairs, 0)) < -np.cos(_SHARP)
+    bends = np.linalg.norm(inward.take(pairs, 0).sum(0), axis=1)
+    is_gentle = (bends < _SHARP) & (bends * np.abs(depth_m[pairs]).min(0) < wavelength_m / 2)
+    is_gentle |= bends < _FLAT
     return Sides(edges, start_m, along_m, inward, np.abs(depth_m), pairs[:, is_gentle])
 
 
 def find_curvatures(scene: Scene, sides: Sides, wavelength_m: float) -> np.ndarray:
-    """Each face's shape operator `(faces, 3, 3)`, positive where it is convex toward its normal.
-
-    A bend counts only if the face is too narrow to have a flash of its own, which is so when the
-    bend lies within its lobe. The wave then sees the smooth surface that the faces stand for.
-    """
+    """Each face's shape operator `(faces, 3, 3)`, positive where it is convex toward its normal."""
     own, other, count = sides.gentle.ravel(), sides.gentle[::-1].ravel(), len(scene.faces)
     normals, inward = scene.normals.take(own // 3, 0), sides.inward.take(own, 0)
     bends = -np.arcsin(_dot(normals, sides.inward.take(other, 0)))
@@ -104,10 +111,18 @@ def find_curvatures(scene: Scene, sides: Sides, wavelength_m: float) -> np.ndarr
     return (totals / areas_m2[:, None]).reshape(-1, 3, 3).astype(np.float32)
 
 
-def find_wedges(scene: Scene, sides: Sides, wavelength_m: float, longest_m: float) -> Wedges:
-    """Wherever the faces around an edge leave a gap of well over half a turn.
+def find_outlined(scene: Scene, sides: Sides) -> np.ndarray:
+    """Which faces `(faces,)` lie in a plane that ends only in wedges, and in no gentle bend."""
+    planes = scene.planes[sides.gentle // 3]
+    return ~np.isin(scene.planes, planes[:, planes[0] != planes[1]])
 
-    A concave edge's gap lies inside the body, where no ray sees it.
+
+def find_wedges(
+    scene: Scene, sides: Sides, is_outlined: np.ndarray, wavelength_m: float, longest_m: float
+) -> Wedges:
+    """Each gap between the faces around an edge that is not half a turn.
+
+    Some gaps lie inside the body, where no ray sees them.
     """
     rows = np.delete(np.arange(len(sides.edges)), sides.gentle.ravel())
     tangents, inward = _unit(sides.along_m[rows]), sides.inward[rows]
@@ -120,32 +135,35 @@ def find_wedges(scene: Scene, sides: Sides, wavelength_m: float, longest_m: floa
     gaps = angles[nexts] - angles + 2 * np.pi * is_last
 
     counts = np.ceil(np.linalg.norm(sides.along_m[rows], axis=1) / longest_m).astype(int)
-    cut = np.repeat(np.arange(len(rows)), counts * (gaps > np.pi + _SHARP))
+    cut = np.repeat(np.arange(len(rows)), counts * _is_bent(gaps))
     own, places = rows[cut], np.arange(len(cut)) - np.searchsorted(cut, cut) + 0.5
     along_m = sides.along_m[own] / counts[cut, None]
+    faces = np.stack([own, rows[nexts[cut]]], 1) // 3
     found = Wedges(
         sides.start_m[own] + along_m * places[:, None],
         along_m,
         sides.inward[own],
         gaps[cut] / np.pi,
-        (scene.reflection[own // 3] + scene.reflection[rows[nexts[cut]] // 3]) / 2,
+        scene.reflection[faces].mean(1),
+        is_outlined[faces],
+        np.zeros(len(cut), bool),
     )
     radius_m = max(_CRACK * wavelength_m, 20 * scene.clearance_m)
     found = _narrowed(scene, found, radius_m)
-    is_kept = found.exterior > 1 + _SHARP / np.pi
+    is_kept = _is_bent(np.pi * found.exterior)
     is_kept &= scene.ground is None or found.middle_m[:, 2] > radius_m
     found = found.take(np.flatnonzero(is_kept))
     return Wedges(*(x.astype("F" if np.iscomplexobj(x) else "f") for x in found))
 
 
 def _narrowed(scene: Scene, wedges: Wedges, radius_m: float) -> Wedges:
-    """Close each gap at the first face that crosses it, from whichever side leaves more air.
+    """Where another face crosses a gap, each of its own two gets the half wedge up to that one.
 
-    That happens at a crack, and at the rim of a part that stands on another. If a wedge is left,
-    the other face finds it too, so each gives half.
+    That happens at a crack, where the other face finds the other half, and at the rim of a part
+    that stands on another.
     """
 
-    def sweep(wedges: Wedges) -> tuple[Wedges, np.ndarray]:
+    def sweep(wedges: Wedges) -> Wedges:
         arc = [radius_m * wedges.around(x) for x in np.linspace(0.03, 0.97, 7)]
         exterior, tangents = wedges.exterior.copy(), _unit(wedges.along_m)
         is_met = np.zeros(len(exterior), bool)
@@ -157,17 +175,17 @@ def _narrowed(scene: Scene, wedges: Wedges, radius_m: float) -> Wedges:
             face = wedges.face[met]
             turn = np.arctan2(_dot(ahead, np.cross(tangents[met], face)), _dot(ahead, face))
             exterior[met], is_met[met] = np.minimum(turn / np.pi % 2, exterior[met]), True
-        return wedges._replace(exterior=exterior), is_met
+        return wedges._replace(exterior=exterior, is_half=is_met)
 
-    forth, is_met = sweep(wedges)
-    rows = np.flatnonzero(is_met)
-    some = wedges.take(rows)
-    back, _ = sweep(some._replace(along_m=-some.along_m, face=some.around(1.0)))
-    is_wider = back.exterior > forth.exterior[rows]
-    merged = Wedges(*(x.copy() for x in forth))
-    for own, other in zip(merged, back, strict=True):
-        own[rows[is_wider]] = other[is_wider]
-    return merged._replace(reflection=merged.reflection / (1 + is_met))
+    forth = sweep(wedges)
+    some = wedges.take(np.flatnonzero(forth.is_half))
+    turned = some._replace(face=some.around(1.0), is_outlined=some.is_outlined[:, ::-1])
+    back = sweep(turned._replace(along_m=-some.along_m))
+    return Wedges(*map(np.concatenate, zip(forth, back, strict=True)))
+
+
+def _is_bent(gaps: np.ndarray) -> np.ndarray:
+    return (gaps > _SHARP) & (np.abs(gaps - np.pi) > _FLAT)
 
 
 def _unit(x: np.ndarray) -> np.ndarray:

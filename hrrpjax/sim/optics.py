@@ -14,6 +14,7 @@ from hrrpjax.sim.ground import Ground
 from hrrpjax.sim.rays import Tubes, View
 
 _GRAZING = 0.01  # the least cosine of incidence, which bounds a tube's footprint
+_FLASH = 0.1  # radians from the normal
 _NOISE = 0.1  # of the Wiener filter in `_sharpening`
 _WIDEST = 20.0  # radians, past which a tube that has spread is too thin a sample to be trusted
 _MOST_OFFSET = 1e6
@@ -57,11 +58,12 @@ class Illumination(NamedTuple):
 
 
 class Surface(NamedTuple):
-    """Of each face: `normals` `(faces, 3)`, `curvatures` `(faces, 3, 3)` and `reflection`."""
+    """Of each face: `normals` `(faces, 3)`, `curvatures` `(faces, 3, 3)`, and two scalars."""
 
     normals: jax.Array
     curvatures: jax.Array
     reflection: jax.Array
+    is_outlined: jax.Array
 
 
 class _Beam(NamedTuple):
@@ -122,6 +124,9 @@ def surface_echoes(light: Illumination, surface: Surface, tubes: Tubes) -> Echoe
     widening = jnp.minimum(widening, jnp.maximum(_WIDEST / (light.wavenumber * light.spacing_m), 1))
     area_m2 = jnp.square(tubes.width * light.spacing_m) * jnp.sqrt(widening)
     amplitude = surface.reflection[faces] * current * area_m2 * _sharpening(light, spread_m)[0]
+    is_direct = (depths == 1) & (chain[0] > 0) & ~tubes.leaves_by_ground
+    cosine = _dot(beam.direction, surface.normals[faces].T)
+    amplitude *= _left_to_tubes(cosine, is_direct & surface.is_outlined[faces])
     return Echoes(amplitude / np.sqrt(np.pi), jnp.asarray(tubes.path_m), spread_m * tubes.width, 1)
 
 
@@ -150,7 +155,8 @@ def _travel(beam: _Beam, distance_m: jax.Array) -> _Beam:
 def edge_echoes(light: Illumination, wedges: Wedges, legs: jax.Array) -> Echoes:
     """Equivalent edge currents, with the fringe coefficients of the physical theory of diffraction.
 
-    Those are Keller's less the part that physical optics has given already.
+    Those are Keller's less the part that the tubes have given already. A concave edge has no fringe
+    wave here, and gives only what the tubes lack of physical optics.
 
     Args:
         light: the radar.
@@ -168,16 +174,26 @@ def edge_echoes(light: Illumination, wedges: Wedges, legs: jax.Array) -> Echoes:
     angle = jnp.arctan2(_dot(direction, normal), _dot(direction, face)) % (2 * np.pi)
     other = normal * jnp.cos(n * np.pi) - face * jnp.sin(n * np.pi)
 
-    def residue(angle: jax.Array, normal: jax.Array) -> jax.Array:
-        """The pole of Keller's coefficient at a face's flash, less what the tubes hold of it."""
-        off, cosine = np.pi / 2 - angle, jnp.maximum(jnp.sin(angle), _GRAZING)
-        spread_m = light.spacing_m * jnp.abs(_dot(light.view.grid[..., None], normal)) / cosine
-        held = (angle < np.pi) * _sharpening(light, spread_m)[1]
+    def residue(angle: jax.Array, normal: jax.Array, is_outlined: np.ndarray) -> jax.Array:
+        """A face's fringe wave, and what the tubes lack of its physical optics along this edge."""
+        off, is_lit = np.pi / 2 - angle, angle < np.pi
         safe = jnp.where(is_flash := jnp.abs(off) < 2e-3, 1, off)
-        return jnp.where(is_flash, 0, 1 / (2 * n * jnp.tan(safe / n)) - held / (2 * jnp.tan(safe)))
+        fringe = 1 / (2 * n * jnp.tan(safe / n)) - is_lit / (2 * jnp.tan(safe))
+        cosine, sideways = (
+            jnp.abs(_dot(direction, normal)),
+            _dot(light.view.grid[..., None], normal),
+        )
+        spread_m = light.spacing_m * jnp.abs(sideways) / jnp.maximum(cosine, _GRAZING)
+        held = _sharpening(light, spread_m)[1] * _left_to_tubes(cosine, (legs == 0) * is_outlined)
+        # Stokes's theorem takes the integral over a face to its outline.
+        along = jnp.square(_dot(direction, tangent))
+        optical = (1 - along) * jnp.sin(2 * angle) / (4 * (1 - jnp.square(cosine)) + 1e-4)
+        return jnp.where(is_flash | (n < 1), 0, fringe) + is_lit * (1 - held) * optical
 
-    steady = -1 / (n * jnp.tan(np.pi / (2 * n)))
-    poles = residue(angle, normal) + residue(n * np.pi - angle, other)
+    steady = jnp.where(n > 1, -1 / (n * jnp.tan(np.pi / (2 * n))), 0) / (1 + wedges.is_half)
+    first, second = wedges.is_outlined.T
+    poles = residue(angle, normal, first)
+    poles += (1 - wedges.is_half) * residue(n * np.pi - angle, other, second)
     soft, hard = steady + poles, steady - poles
 
     def scattered(first: tuple[Any, jax.Array], second: tuple[Any, jax.Array]) -> jax.Array:
@@ -197,6 +213,14 @@ def edge_echoes(light: Illumination, wedges: Wedges, legs: jax.Array) -> Echoes:
     amplitude = -wedges.reflection * total * (angle <= n * np.pi) * length_m / np.sqrt(np.pi)
     spread_m = jnp.abs(_dot(look, wedges.along_m.T)) * np.array([[1], [0]])
     return Echoes(amplitude, -2 * _dot(look, wedges.middle_m.T), spread_m, 0)
+
+
+def _left_to_tubes(cosine: jax.Array, is_outlined: jax.Array) -> jax.Array:
+    """Away from its flash a flat face echoes only from its outline, which wedges give exactly.
+
+    Tubes would add the noise of their staircase, so on such a face they fade out.
+    """
+    return jnp.where(is_outlined, jnp.exp((jnp.square(cosine) - 1) / _FLASH**2), 1)
 
 
 def _sharpening(light: Illumination, spread_m: jax.Array) -> tuple[jax.Array, jax.Array]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S
-from hrrpjax.sim.bends import Wedges, find_curvatures, find_sides, find_wedges
+from hrrpjax.sim.bends import Wedges, find_curvatures, find_outlined, find_sides, find_wedges
 from hrrpjax.sim.delays import Delays, deposit, plan_delays, transform
 from hrrpjax.sim.ground import Ground
 from hrrpjax.sim.mesh import Mesh
@@ -189,10 +189,12 @@ def make_tracer(job: Job) -> Tracer:
     light = Illumination(view_from(0, 0), parts[:, 0], parts[:, 1], centre, spacing_m, plane)
     # Most meshes share a compilation, since their faces are filled up to one number.
     rows = np.arange(4 ** max(7, int(np.ceil(np.log2(len(scene.faces)) / 2)))) % len(scene.faces)
-    sides = find_sides(scene)
-    faces = scene.normals, find_curvatures(scene, sides, 2 * np.pi / centre), scene.reflection
+    sides = find_sides(scene, wavelength_m := 2 * np.pi / centre)
+    curvatures = find_curvatures(scene, sides, wavelength_m)
+    is_outlined = find_outlined(scene, sides)
+    faces = scene.normals, curvatures, scene.reflection, is_outlined & job.edges
     surface = Surface(*(jax.device_put(x.take(rows, 0)) for x in faces))
-    wedges = find_wedges(scene, sides, 2 * np.pi / centre, WIDEST * spacing_m)
+    wedges = find_wedges(scene, sides, is_outlined, wavelength_m, WIDEST * spacing_m)
     lookouts_m = wedges.middle_m + 20 * scene.clearance_m * wedges.around(0.5)
     return Tracer(job, wedges, lookouts_m, surface, light)
 

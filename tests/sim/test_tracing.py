@@ -213,3 +213,16 @@ def test_scattering_centres_give_the_trace_between_its_aspects_and_have_gradient
     assert explains > 0.97
     assert apart(jax.vmap(echo)(aspects), sim.trace(mesh, BAND.frequencies_hz, aspects, 30)) < 0.2
     assert np.isfinite(jax.grad(lambda x: abs(echo(x)[0]))(42.0))
+
+
+def test_a_bare_box_echoes_from_its_corners_and_not_from_the_grid():
+    band, box = signal.Band(10e9, 600e6, 128), made("box", [8, 3, 2])
+    echo = sim.trace(box, band.frequencies_hz, [38], 10)[0] * signal.taylor_window(128, 60)
+    power, ranges_m = (
+        np.abs(signal.to_profile(echo)) ** 2,
+        (np.arange(128) - 64) * band.resolution_m,
+    )
+    corners_m = -box.vertices_m @ np.asarray(sim.line_of_sight(38, 10))
+    is_between = np.abs(ranges_m[:, None] - corners_m).min(1) > 0.6
+    assert is_between[np.abs(ranges_m) < 3].any()
+    assert power[is_between].max() < 1e-3 * power.max()
