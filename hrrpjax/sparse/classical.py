@@ -98,6 +98,6 @@ def nomp(
     _, found = jax.lax.while_loop(
         lambda state: (state[0] < slots) & (correlations(state[1]).max() > least),
         add,
-        (0, Lines(0 * samples, jnp.zeros(slots), jnp.zeros(slots, samples.dtype))),
+        (jnp.zeros((), int), Lines(0 * samples, jnp.zeros(slots), jnp.zeros(slots, samples.dtype))),
     )
     return Lines(scale * found.signal, found.frequencies, scale * found.amplitudes)
