@@ -94,7 +94,8 @@ def simulate_meshes(
         echoes = trace(mesh.moved(-middle_m), *job, **moved)
         echoes = echoes.reshape(len(aspects), sensor.pulses, -1)
         parts.append(record(own, echoes, name, aspects, sensor, is_coherent))
-    return concatenate(parts).with_classes(list(meshes))
+    data = concatenate(parts).with_classes(list(meshes))
+    return dataclasses.replace(data, elevation_deg=np.full(len(data), float(depression_deg)))
 
 
 def simulate_sweeps(key: jax.Array, data: ProfileSet, sensor: Sensor = MESH_SENSOR) -> ProfileSet:

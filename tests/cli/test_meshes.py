@@ -32,6 +32,7 @@ def test_from_three_files_and_a_few_rows_to_labels_in_three_commands():
     assert run("predict model new.npz --out labels.csv") == 0
     shots, cad = hrrpjax.load("shots.csv"), hrrpjax.load("cad.npz")
     assert (cad.profiles.shape, set(cad.class_names)) == ((24, 80), set(LENGTHS_M))
+    assert set(shots.elevation_deg) == {30}
     assert cad.range_spacing_m == pytest.approx(shots.range_spacing_m)
     assert [x["label"] for x in rows("labels.csv")] == hrrpjax.load("new.npz").row_names().tolist()
 
