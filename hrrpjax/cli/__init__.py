@@ -12,9 +12,7 @@ from hrrpjax.cli.parser import build_parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    # An axis such as -x would be taken for an option.
-    words = sys.argv[1:] if argv is None else argv
-    args = build_parser().parse_args([re.sub(r"^-([xyzXYZ])$", r"\1-", x) for x in words])
+    args = build_parser().parse_args(argv)
     # On small matrices OpenBLAS's threads gain nothing, and on a busy machine they spin for long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # so that any class name prints in any locale

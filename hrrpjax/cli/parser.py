@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -20,6 +21,11 @@ _EXAMPLES = (
 
 
 class _Parser(argparse.ArgumentParser):
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """An axis such as -x would be taken for an option, so it is passed on as x-."""
+        words = sys.argv[1:] if args is None else args
+        return super().parse_args([re.sub(r"^-([xyzXYZ])$", r"\1-", x) for x in words], namespace)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help\n")
 

@@ -58,7 +58,7 @@ class Illumination(NamedTuple):
 
 
 class Surface(NamedTuple):
-    """Of each face: `normals` `(faces, 3)`, `curvatures` `(faces, 3, 3)`, and two scalars."""
+    """Of each face: its normal and coefficient, and its `find_curvatures` and `find_outlined`."""
 
     normals: jax.Array
     curvatures: jax.Array
@@ -179,10 +179,8 @@ def edge_echoes(light: Illumination, wedges: Wedges, legs: jax.Array) -> Echoes:
         off, is_lit = np.pi / 2 - angle, angle < np.pi
         safe = jnp.where(is_flash := jnp.abs(off) < 2e-3, 1, off)
         fringe = 1 / (2 * n * jnp.tan(safe / n)) - is_lit / (2 * jnp.tan(safe))
-        cosine, sideways = (
-            jnp.abs(_dot(direction, normal)),
-            _dot(light.view.grid[..., None], normal),
-        )
+        cosine = jnp.abs(_dot(direction, normal))
+        sideways = _dot(light.view.grid[..., None], normal)
         spread_m = light.spacing_m * jnp.abs(sideways) / jnp.maximum(cosine, _GRAZING)
         held = _sharpening(light, spread_m)[1] * _left_to_tubes(cosine, (legs == 0) * is_outlined)
         # Stokes's theorem takes the integral over a face to its outline.

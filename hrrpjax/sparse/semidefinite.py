@@ -89,8 +89,6 @@ def anm_admm(
     >>> round(float(anm_admm(y, 16.0).frequencies[0]), 3)
     0.123
     """
-    if jnp.size(y) > MAX_ADMM_SAMPLES:
-        raise ValueError(f"anm_admm takes at most {MAX_ADMM_SAMPLES} samples: use anm")
     solve = functools.partial(_solve, slots, tolerance, max_iterations)
     return implicitly(solve, y, tau, observed, slots, tolerance)
 
@@ -99,6 +97,8 @@ def _solve(
     slots: int, tolerance: float, max_iterations: int, problem: Problem, _: Agree
 ) -> Solution:
     y, observed, tau, scale = problem
+    if y.size > MAX_ADMM_SAMPLES:
+        raise ValueError(f"anm_admm takes at most {MAX_ADMM_SAMPLES} samples: use anm")
     size = y.size + 1
 
     def report(state: _State, frequencies: jax.Array, is_used: jax.Array) -> Solution:
