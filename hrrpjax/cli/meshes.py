@@ -10,6 +10,7 @@ from hrrpjax.cli import outputs
 from hrrpjax.cli.terminal import say
 from hrrpjax.sim.pictures import picture
 from hrrpjax.sim.rays import view_from
+from hrrpjax.sim.scene import make_scene
 
 _EACH = ("units", "length_m", "nose", "up")
 _TRACING = ("polarisation", "bounces", "spacing_m", "most_rays")
@@ -59,5 +60,6 @@ def inspect(args: argparse.Namespace, out: Path) -> None:
         say(f"no echo is drawn, since {error}".replace("`", ""))
     sides = {"from above": (270.0, 90.0), "from its right": (270.0, 0.0), "from ahead": (0.0, 0.0)}
     sides[f"from the radar: aspect {look[0]:g}°, depression {look[1]:g}°"] = look
-    pictures = {title: picture(mesh, *x) for title, x in sides.items()}
+    scene = make_scene(mesh)
+    pictures = {title: picture(scene, *x) for title, x in sides.items()}
     outputs.write_plot(out, plots.mesh_views(pictures, echoes, view_from(*look).toward))

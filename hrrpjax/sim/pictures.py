@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from hrrpjax.sim.mesh import Mesh
 from hrrpjax.sim.rays import view_from
-from hrrpjax.sim.scene import make_scene
+from hrrpjax.sim.scene import Scene
 from hrrpjax.sim.tracing import check_job, echo_sources, make_tracer
 
 _VOXELS, _PIXELS = 64, 600  # along the mesh's longest side
@@ -36,9 +36,9 @@ class EchoMap(NamedTuple):
     rcs_m2: np.ndarray
 
 
-def picture(mesh: Mesh, aspect_deg: float, depression_deg: float) -> Picture:
+def picture(scene: Scene, aspect_deg: float, depression_deg: float) -> Picture:
     """The mesh as it looks from one direction, lit from there."""
-    scene, view = make_scene(mesh), view_from(aspect_deg, depression_deg)
+    view = view_from(aspect_deg, depression_deg)
     axes = np.stack([view.horizontal, view.vertical])
     seen_m = scene.vertices_m @ axes.T
     low, high = (x + y * scene.radius_m for x, y in ((seen_m.min(0), -0.1), (seen_m.max(0), 0.1)))

@@ -61,12 +61,8 @@ def trace(
     depression_deg: ArrayLike,
     polarisation: str | Sequence[str] = "VV",
     *,
-    ground: Ground | None = None,
-    bounces: int = BOUNCES,
-    edges: bool = True,
-    spacing_m: float | None = None,
-    most_rays: float = MOST_RAYS,
     progress: Callable[[int], object] | None = None,
+    **options: Any,
 ) -> np.ndarray:
     """The monostatic far-field echoes of a mesh. Their squared modulus is in m².
 
@@ -82,13 +78,13 @@ def trace(
         aspects_deg: `(aspects,)`. At 0 the radar is on +x, and at 90 on +y.
         depression_deg: the radar's angle above the horizon, for all aspects or for each.
         polarisation: `HH`, `HV`, `VH` or `VV`, sent and then received, or several of them.
-        ground: a plane under the target. By default it is in free space.
-        bounces: the most faces that a ray meets. With 1 this is physical optics with shadows.
-        edges: whether sharp edges diffract.
-        spacing_m: the width of the finest ray tubes. By default it is the root of the mesh's area
-            over 2,400, and no less than a 32nd of a wavelength. Halve it to check a result.
-        most_rays: the job's limit, counted as if all tubes were finest.
         progress: called with 1 after each aspect.
+        **options: `ground` is a plane under the target, which by default is in free space.
+            `bounces` is the most faces that a ray meets, 24 by default. With 1 this is physical
+            optics with shadows. `edges=False` turns diffraction off. `spacing_m` is the width of
+            the finest ray tubes: by default the root of the mesh's area over 2,400, and no less
+            than a 32nd of a wavelength. Halve it to check a result. `most_rays` is the job's
+            limit, 1e11 by default, counted as if all tubes were finest.
 
     Returns:
         Complex echoes `(aspects, frequencies)`, or `(polarisations, aspects, frequencies)`.
@@ -102,11 +98,10 @@ def trace(
     >>> round(float(20 * np.log10(abs(echo[0, 0]))))  # 4 pi area² / wavelength² is 20.5 dBsm
     21
     """
-    radar = frequencies_hz, aspects_deg, depression_deg, polarisation
-    job = check_job(mesh, *radar, ground, bounces, edges, spacing_m, most_rays)
+    job = check_job(mesh, frequencies_hz, aspects_deg, depression_deg, polarisation, **options)
     scene, wavenumbers, looks, names, *_ = job
     tracer, radius_m = make_tracer(job), scene.radius_m + WIDEST * job.spacing_m
-    delays = plan_delays(wavenumbers, -4 * radius_m, 2 * (bounces + 2) * radius_m)
+    delays = plan_delays(wavenumbers, -4 * radius_m, 2 * (job.bounces + 2) * radius_m)
 
     def one(look: np.ndarray) -> np.ndarray:
         bins, toward = delays.empty(len(names)), view_from(*look).toward
@@ -132,6 +127,7 @@ def check_job(
     aspects_deg: ArrayLike,
     depression_deg: ArrayLike,
     polarisation: str | Sequence[str] = "VV",
+    *,
     ground: Ground | None = None,
     bounces: int = BOUNCES,
     edges: bool = True,
