@@ -3,6 +3,7 @@
 python -m benchmarks.anm --json anm.json    (needs CVXPY, from the extra `bench`)
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ class Problems(NamedTuple):
     tau: np.ndarray
 
 
-def with_noise(rng: np.random.Generator, clean: np.ndarray, snr_db: float) -> Problems:
+def with_noise(rng: np.random.Generator, clean: np.ndarray, snr_db: Any) -> Problems:
     """Noisy samples, and the usual weight for that noise."""
     sigma = np.sqrt(np.square(np.abs(clean)).mean(1)) * 10 ** (-snr_db / 20)
     noise = rng.normal(size=(*clean.shape, 2)) @ [0.5**0.5, 0.5**0.5 * 1j]
@@ -48,21 +49,24 @@ class Peer(NamedTuple):
     seconds: float
 
 
-def scs(samples: int, accuracy: float) -> Callable[[np.ndarray, float, np.ndarray], Peer]:
+def scs(
+    samples: int, accuracy: float, pulses: int = 1
+) -> Callable[[np.ndarray, float, np.ndarray], Peer]:
     """A solver of `(y, tau, observed)` in the semidefinite form, through CVXPY."""
-    y, mask = cp.Parameter(samples, complex=True), cp.Parameter(samples)
-    tau, block = cp.Parameter(nonneg=True), cp.Variable((samples + 1, samples + 1), hermitian=True)
-    misfit = cp.sum_squares(cp.multiply(mask, block[:-1, -1]) - y)
+    y, mask = cp.Parameter((samples, pulses), complex=True), cp.Parameter((samples, 1))
+    tau, block = cp.Parameter(nonneg=True), cp.Variable((samples + pulses,) * 2, hermitian=True)
+    toeplitz, own = block[:samples, :samples], block[samples:, samples:]
+    misfit = cp.sum_squares(cp.multiply(mask, block[:samples, samples:]) - y)
     problem = cp.Problem(
-        cp.Minimize((misfit + tau * cp.real(block[0, 0] + block[-1, -1])) / 2),
-        [block >> 0, block[:-2, :-2] == block[1:-1, 1:-1]],
+        cp.Minimize((misfit + tau * cp.real(toeplitz[0, 0] + cp.trace(own))) / 2),
+        [block >> 0, toeplitz[:-1, :-1] == toeplitz[1:, 1:]],
     )
 
     def solve(given: np.ndarray, weight: float, observed: np.ndarray) -> Peer:
         y.value, tau.value, mask.value = (
-            given.astype(complex) * observed,
+            np.atleast_2d(given.astype(complex) * observed).T,
             float(weight),
-            1.0 * observed,
+            1.0 * observed[:, None],
         )
         value = problem.solve("SCS", warm_start=False, eps_abs=accuracy, eps_rel=accuracy)
         return Peer(value, problem.solver_stats.solve_time or np.nan)
@@ -81,7 +85,7 @@ def objective(y: np.ndarray, tau: Any, found: sparse.Solution, observed: Any = T
     return np.asarray(np.square(np.abs(misfit)).sum(-1) / 2 + tau * np.abs(amplitudes).sum(-1))
 
 
-def _beside_scs(problems: Problems, solvers: Mapping[str, jax.stages.Wrapped]) -> dict[str, Any]:
+def _beside_scs(problems: Problems, solvers: Mapping[str, Callable]) -> dict[str, Any]:
     """In each round SCS and ADMM solve an eighth of the problems, and `anm` all of them."""
     count, samples = problems.y.shape
     shares = np.split(np.arange(count), _ROUNDS)
@@ -89,8 +93,8 @@ def _beside_scs(problems: Problems, solvers: Mapping[str, jax.stages.Wrapped]) -
         "anm": [problems] * _ROUNDS,
         "anm_admm": [jax.tree.map(lambda x, s=s: x[s], problems) for s in shares],
     }
-    compile_s = {
-        name: timing.seconds(solve.lower(*batches[name][0]).compile)
+    compile_s = {  # The first call also runs once.
+        name: timing.seconds(functools.partial(solve, *batches[name][0]))
         for name, solve in solvers.items()
     }
     peer, answers = scs(samples, 1e-4), []
@@ -119,18 +123,55 @@ def _beside_scs(problems: Problems, solvers: Mapping[str, jax.stages.Wrapped]) -
     return figures
 
 
-def _alone(solve: Callable, problems: Problems) -> dict[str, Any]:
+def _alone(solve: Callable, problems: Problems, rounds: int = 3) -> dict[str, Any]:
     found = jax.device_get(solve(*problems))
     return {
-        "seconds_per_problem": timing.median(solve, *problems, rounds=3) / len(problems.y),
+        "seconds_per_problem": timing.median(solve, *problems, rounds=rounds) / len(problems.y),
         "solved": found.converged.mean(),
         "mean_atoms": (found.amplitudes != 0).sum(1).mean(),
     }
 
 
+def _crowded(scatterers: int, missing: float, count: int = 128) -> dict[str, Any]:
+    """Scatterers at random places in 1,024 samples, at SNRs from 10 to 40 dB."""
+    rng = np.random.default_rng(scatterers)
+    cycles = (
+        rng.random((scatterers, 1)) * np.arange(1024) + rng.random((scatterers, 1))
+        for _ in range(count)
+    )
+    clean = np.array([rng.uniform(0.3, 1, scatterers) @ np.exp(2j * np.pi * x) for x in cycles])
+    y, tau = with_noise(rng, clean, rng.uniform(10, 40, count))
+    solve = functools.partial(sparse.anm_batch, observed=rng.random(y.shape) >= missing)
+    return _alone(solve, Problems(y, tau * (1 - missing) ** 0.5), rounds=1)
+
+
+def _joint(count: int = 8, pulses: int = 10) -> dict[str, Any]:
+    """Bursts of six scatterers that fade, in 64 samples at 20 dB, one to a call."""
+    rng, peer, ours, theirs = np.random.default_rng(3), scs(64, 1e-4, pulses), [], []
+    for _ in range(count):
+        waves = np.exp(2j * np.pi * rng.random((6, 1)) * np.arange(64))
+        clean = rng.normal(size=(pulses, 6, 2)) @ [1, 1j] @ waves
+        sigma = float(sim.noise_for_snr(clean, 20.0))
+        y = (clean + sigma * rng.normal(size=(pulses, 64, 2)) @ [1, 1j] / 2**0.5).astype(
+            np.complex64
+        )
+        tau = float(sparse.weight_for_noise(sigma, 64, pulses))
+        ours.append(
+            (sparse.anm_joint(y, tau).converged, timing.median(sparse.anm_joint, y, tau, rounds=5))
+        )
+        theirs.append(peer(y, tau, np.ones(64, bool)).seconds)
+    (solved, seconds), peer_s = np.mean(ours, 0), np.mean(theirs)
+    return {
+        "seconds_per_problem": seconds,
+        "solved": solved,
+        "scs_seconds": peer_s,
+        "ratio": peer_s / seconds,
+    }
+
+
 def measure() -> dict[str, Any]:
     """All problems are simulated. The ratios are those at 20 dB."""
-    solvers = {name: jax.jit(jax.vmap(getattr(sparse, name))) for name in ("anm", "anm_admm")}
+    solvers = dict[str, Callable](anm=sparse.anm_batch, anm_admm=jax.jit(jax.vmap(sparse.anm_admm)))
     usual = _beside_scs(six_scatterers(0, 256, 64, 20.0), solvers)
     rng = np.random.default_rng(2)
     names, aspects_deg = ("T72", "BMP2", "BTR70", "2S1"), rng.uniform(0, 360, 128)
@@ -142,6 +183,14 @@ def measure() -> dict[str, Any]:
         "vehicles_by_snr_db": {
             snr_db: _alone(solvers["anm"], with_noise(rng, echoes, snr_db))
             for snr_db in (0, 10, 20, 30)
+        },
+        "vmapped_on_one_core": _alone(
+            jax.jit(jax.vmap(sparse.anm)), six_scatterers(0, 256, 64, 20.0)
+        ),
+        "joint": _joint(),
+        "hundreds_in_1024_samples": {
+            "100 scatterers with 30 % missing": _crowded(100, 0.3),
+            "200 scatterers": _crowded(200, 0.0),
         },
         "by_samples": {
             samples: _alone(solvers["anm"], six_scatterers(0, 256, samples, 20.0))

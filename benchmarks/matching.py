@@ -1,4 +1,4 @@
-"""Time the scoring of 724 templates beside the same score in vectorised NumPy.
+"""Time matching against 724 templates, and SSM-ANM's score beside the same in vectorised NumPy.
 
 python -m benchmarks.matching --json matching.json
 """
@@ -68,7 +68,7 @@ def _bursts(seed: int, aspects_deg: np.ndarray) -> np.ndarray:
 def _beside_numpy(library: matching.Library, bursts: np.ndarray) -> dict[str, Any]:
     """We score all the queries in one call under `vmap`, and also one by one, as NumPy does."""
     stacked = matching.signatures(bursts, library.extraction)
-    queries = [matching.Signature(*fields) for fields in zip(*stacked, strict=True)]
+    queries = [jax.tree.map(lambda x, i=i: x[i], stacked) for i in range(len(bursts))]
     templates, errors = library.templates, library.errors
     on_host = jax.device_get(templates)
     each, together = jax.device_put((queries, stacked))
@@ -82,8 +82,10 @@ def _beside_numpy(library: matching.Library, bursts: np.ndarray) -> dict[str, An
     compile_s = timing.seconds(score_all.lower(together, templates, errors).compile)
     ours, *others = (np.array(job()) for job in jobs.values())
     times = {name: total / len(queries) for name, total in timing.race(jobs, 15).items()}
+    best_numpy = min(times["numpy"], times["numpy_templates_last"])
     return {
         "ratios": {
+            "best_numpy_one_by_one": best_numpy / times["hrrpjax_one_by_one"],
             "numpy": times["numpy"] / times["hrrpjax"],
             "numpy_one_by_one": times["numpy"] / times["hrrpjax_one_by_one"],
             "numpy_templates_last": times["numpy_templates_last"] / times["hrrpjax"],
@@ -93,6 +95,29 @@ def _beside_numpy(library: matching.Library, bursts: np.ndarray) -> dict[str, An
         # Rounding may choose between two equally good alignments of a poor template.
         "share_equal_to_1e-4": float(np.isclose(others, ours, 0, 1e-4).mean()),
     }
+
+
+def numpy_correlation(burst: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """What users write: the RMS profile's best circular correlation with each template's."""
+    magnitudes = np.abs(np.fft.ifft(np.fft.fft(burst), 2 * (series.shape[1] - 1)))
+    profile = np.linalg.norm(magnitudes, axis=0)
+    return np.asarray(np.fft.irfft(series * np.fft.rfft(profile).conj()).max(1))
+
+
+def _whole(
+    library: matching.Library, templates: np.ndarray, bursts: np.ndarray
+) -> dict[str, float]:
+    """Seconds for each burst, from its profiles to its scores."""
+    series = np.fft.rfft(np.asarray(matching.rms_profile(templates)))
+    papers = library._replace(method="ssm-anm")
+    jobs: dict[str, Any] = {
+        "default": lambda: [matching.match(library, burst) for burst in bursts],
+        "default_batch": lambda: matching.match(library, bursts),
+        "ssm_anm": lambda: [matching.match(papers, burst) for burst in bursts],
+        "ssm_anm_batch": lambda: matching.match(papers, bursts),
+        "numpy_correlation": lambda: [numpy_correlation(burst, series) for burst in bursts],
+    }
+    return {name: total / len(bursts) for name, total in timing.race(jobs, 7).items()}
 
 
 def measure() -> dict[str, Any]:
@@ -106,10 +131,15 @@ def measure() -> dict[str, Any]:
         return matching.build_library(templates, types, np.tile(aspects_deg, 4), extraction)
 
     pooled = library("pooled")
-    whole_s = timing.median(lambda: [matching.match(pooled, burst) for burst in chosen], rounds=3)
+    whole, scored = _whole(pooled, templates, bursts[::6]), _beside_numpy(pooled, chosen)
+    scored["ratios"]["whole_match_numpy_correlation"] = (
+        whole["numpy_correlation"] / whole["default"]
+    )
     return {
-        **_beside_numpy(pooled, chosen),
-        "whole_match_seconds": whole_s / len(chosen),
+        **scored,
+        "whole_match_seconds": whole["default"],
+        "bursts_per_second": 1 / whole["default_batch"],
+        "seconds_per_burst": whole,
         "eight_separate_vectors": _beside_numpy(library("separate"), chosen[::8]),
     }
 

@@ -91,18 +91,29 @@ def _anm(found: Any) -> Iterator[Row]:
         yield Row(f"`anm`, a vehicle at {level} dB", f"{cost(one)}, {one['mean_atoms']:.0f} atoms")
     short, long = (found["by_samples"][samples] for samples in ("64", "1024"))
     yield Row("`anm`, a problem of 1,024 samples", cost(long), f"Of 64: {cost(short)}")
+    for name, one in found["hundreds_in_1024_samples"].items():
+        yield Row(f"The same, of {name}", f"{cost(one)}, {one['mean_atoms']:.0f} atoms")
+    joint = found["joint"]
+    yield Row(
+        "`anm_joint`, a burst of 10 pulses",
+        cost(joint),
+        f"SCS {_time(joint['scs_seconds'])}",
+        joint["ratio"],
+    )
 
 
 def _matching(found: Any) -> Iterator[Row]:
-    times = found["seconds_per_query"]
-    for job, ours, beside, peer in (
-        ("A query's scores, 32 to a call", "hrrpjax", "NumPy", "numpy"),
-        ("The same", "hrrpjax", "NumPy with the templates last", "numpy_templates_last"),
-        ("The same, one to a call", "hrrpjax_one_by_one", "NumPy", "numpy"),
+    times, whole = found["seconds_per_query"], found["seconds_per_burst"]
+    beside = f"NumPy's correlation {_time(whole['numpy_correlation'])}"
+    for job, name in (("A whole `match`", "default"), ("The same by SSM-ANM", "ssm_anm")):
+        ours = f"{_time(whole[name])}, or {1 / whole[f'{name}_batch']:,.0f} a second in a batch"
+        yield Row(job, ours, beside, whole["numpy_correlation"] / whole[name])
+    best = min(times["numpy"], times["numpy_templates_last"])
+    for job, name in (
+        ("SSM-ANM's scores, one query to a call", "hrrpjax_one_by_one"),
+        ("The same, 32 to a call", "hrrpjax"),
     ):
-        beside += f" {_time(times[peer])}"
-        yield Row(job, _time(times[ours]), beside, times[peer] / times[ours])
-    yield Row("A whole `match`, with its signature", _time(found["whole_match_seconds"]))
+        yield Row(job, _time(times[name]), f"NumPy's best layout {_time(best)}", best / times[name])
 
 
 def _sampling(found: Any) -> Iterator[Row]:

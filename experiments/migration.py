@@ -5,6 +5,7 @@ table would be wrong, so those settings take the values that reproduce format 1'
 """
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ _PIPELINES: dict[str, dict[str, Any]] = {
     "comparison": {"task": "crofnet", "alignment": "cell", "realigns": True},
 }
 _METHODS = {"steps": 0, "svm_gamma": 20.0, "hidden_aspect": False}
-_LATER_METHOD, _LATER_STOPS = "cnn-plain", ("tracks", "meshes")
+_LATER_METHODS = r"cnn-plain|speckle|vector-correlation|.*-paper"
+_LATER_STOPS = ("tracks", "meshes")
 
 
 def upgrade(stored: dict[str, Any]) -> dict[str, Any]:
@@ -42,8 +44,10 @@ def as_begun(config: ConfigDict, workdir: Path) -> ConfigDict:
         for key, value in flatten(upgrade(stored))
         if key not in old and key != "study" and asked.get(key, value) != value
     }
-    if stored and _LATER_METHOD in asked.get("methods", ()):
-        kept["methods"] = tuple(name for name in config.methods if name != _LATER_METHOD)
+    for key in filter(old.__contains__, ("methods", "matching.methods")):
+        names = tuple(asked.get(key, ()))
+        if (earlier := tuple(x for x in names if not re.fullmatch(_LATER_METHODS, x))) != names:
+            kept[key] = earlier
     if kept:
         print(f"{workdir} keeps the pipeline that it began with: {kept}")
         config.update_from_flattened_dict(kept)

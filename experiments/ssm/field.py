@@ -37,10 +37,7 @@ def study(config: ConfigDict, workdir: Path) -> Study:
     def split() -> list[Described]:
         bursts = _record(config)
         trains = np.arange(len(bursts.labels)) % config.sequences % config.train_every == 0
-        return [
-            Described(config, turntable.Bursts(*(x[rows] for x in bursts)))
-            for rows in (trains, ~trains)
-        ]
+        return [Described(config, bursts.take(rows)) for rows in (trains, ~trains)]
 
     def measure(method: str) -> Part:
         library, queries = split()
@@ -82,7 +79,7 @@ def _record(config: ConfigDict) -> turntable.Bursts:
 def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
     """Accuracies beside the paper's, and the confusion matrices."""
     rows = [
-        [r["method"], tables.accuracy(r), PAPER.get(r["method"].removesuffix("-separate"), "")]
+        [r["method"], tables.accuracy(r), PAPER.get(r["method"].removesuffix("-paper"), "")]
         for r in found.records
     ]
     yield Section(

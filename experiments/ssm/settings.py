@@ -12,12 +12,22 @@ from hrrpjax import sim
 from hrrpjax.matching import Extraction, Scoring
 from hrrpjax.signal import Band
 
-CONTROL = "correlation"
+CONTROL, CLEANED, VECTORS = "correlation", "correlation-cleaned", "vector-correlation"
 
 _MOST_SAMPLES = 1024
 _LEAST = {
     **dict.fromkeys(
-        ("trials", "templates.aspects", "oversamplings", "masks", "pulses", "files"), 1
+        (
+            "trials",
+            "templates.aspects",
+            "oversamplings",
+            "masks",
+            "pulses",
+            "files",
+            "scatterers",
+            "type_count",
+        ),
+        1,
     ),
     **dict.fromkeys(("cpi", "cpis", "sequences", "train_every"), 2),
     "separate_max_rank": 1,
@@ -32,10 +42,12 @@ class Method(NamedTuple):
     vectors: str
     is_omp: bool = False
     scoring: Scoring = Scoring()
+    is_papers: bool = False  # with no limit to the rank, and OMP on the plain Fourier grid
 
 
 _NO_LEFT = Scoring(left_vectors=False)
 METHODS = {
+    "speckle": Method("pooled"),
     "ssm-anm": Method("pooled"),
     "rsm-anm": Method("pooled", scoring=_NO_LEFT),
     "ssm-omp": Method("pooled", True),
@@ -46,12 +58,20 @@ METHODS = {
     "rsm-omp-separate": Method("separate", True, _NO_LEFT),
     "hsm-omp": Method("pulse", True, _NO_LEFT),
     "ssm-anm-occluded": Method("pooled", scoring=Scoring(occluded=True)),
+    "ssm-anm-paper": Method("separate", is_papers=True),
+    "rsm-anm-paper": Method("separate", False, _NO_LEFT, True),
+    "ssm-omp-paper": Method("separate", True, is_papers=True),
+    "hsm-omp-paper": Method("pulse", True, _NO_LEFT, True),
 }
-COMPARED = (*(name for name in METHODS if name != "ssm-anm-occluded"), CONTROL)
+PAPERS = tuple(name for name, method in METHODS.items() if method.is_papers)
+COMPARED = (*(name for name in METHODS if name != "ssm-anm-occluded"), VECTORS, CONTROL)
 KEY = (
-    "SSM weighs by the left vectors and RSM does not. Methods marked separate match each range "
-    "vector on its own, as the paper does. The others pool the vectors' scatterers first, which is "
-    "our change. HSM uses one pulse. The control correlates whole profiles."
+    "Speckle is our default matcher. SSM weighs by the left vectors, RSM does not, and HSM uses "
+    "one pulse. Methods marked paper are set up as the paper has them. Those marked separate also "
+    "match each range vector on its own, but keep only the first few and give OMP a finer grid. "
+    "The others pool the vectors' scatterers, which is our change. The controls correlate whole "
+    "profiles, or the range vectors as the paper's rival does. The cleaned one is given the "
+    "default's mean power, free of interference and walk, and has its mean taken off."
 )
 
 
@@ -59,12 +79,12 @@ def check(config: ConfigDict) -> None:
     """Refuse settings that no study could run on."""
     check_choices("solver", (config.solver,), ("anm", "admm"))
     check_limits(config, _LEAST)
-    if "types" in config:
-        check_choices("methods", config.methods, (*METHODS, CONTROL))
+    if "methods" in config:
+        check_choices("methods", config.methods, (*METHODS, CONTROL, CLEANED, VECTORS))
         try:
             extraction(config, "ssm-anm")
-            for name in config.types:
-                sim.vehicle(name)
+            for name in config.get("types", ()):
+                sim.aircraft(name) if "sector_deg" in config else sim.vehicle(name)
         except ValueError as error:
             raise UsageError(f"config: {error}") from error
     if "band" in config and config.band.samples > _MOST_SAMPLES:
@@ -89,6 +109,8 @@ def extraction(config: ConfigDict, name: str) -> Extraction:
     method = METHODS[name]
     solver = "omp" if method.is_omp else config.solver
     own = {"max_rank": config.separate_max_rank} if method.vectors == "separate" else {}
+    if method.is_papers:
+        own = {"max_rank": _MOST_SAMPLES, "oversampling": 1}
     return Extraction(solver, method.vectors, **{**config.extraction, **own})
 
 

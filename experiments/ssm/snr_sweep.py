@@ -66,13 +66,14 @@ def sections(config: ConfigDict, found: Findings) -> Iterator[Section]:
                 f"{1e3 * np.mean([r[key] for r in own]):.2f}"
                 for key in ("extraction_s", "matching_s")
             ),
-            PAPER_COST.get(method.removesuffix("-separate"), ""),
+            PAPER_COST.get(method.removesuffix("-paper"), ""),
         ]
         for (cpi, method), own in group(found.records, "cpi", "method").items()
     ]
     yield Section(
         "Time",
-        "Milliseconds for one query, compilation apart, as a mean over the SNRs. The paper's "
+        "Milliseconds for one query, compilation apart, as a mean over the SNRs. Speckle does "
+        "both steps in one call, and it and the extractions use every core. The paper's "
         "Table 5 gives only orders of cost, for M cells, N pulses and K scatterers.",
         TextTable(["Method", "CPI", "Extraction", "Matching", "Paper's order of cost"], rows),
     )

@@ -3,20 +3,28 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from experiments.summary import Record, group
 from hrrpjax.plots.page import TextTable
+
+CLAIM = (
+    "The paper's order is SSM-ANM, RSM-ANM, SSM-OMP, HSM-OMP. We count only differences of two "
+    "standard errors."
+)
 
 
 def by_method(
     records: Iterable[Record], column: str, heading: str, cell: Callable[[Record], str]
 ) -> TextTable:
     """A column for each value of `column`, headed by the format string `heading`."""
-    rows = group(records, "method")
-    header = [heading.format(record[column]) for record in next(iter(rows.values()))]
-    return TextTable(
-        ["Method", *header], [[name, *map(cell, own)] for (name,), own in rows.items()]
-    )
+    records = list(records)
+    values = dict.fromkeys(record[column] for record in records)
+    rows = [
+        [name, *({r[column]: cell(r) for r in own}.get(value, "") for value in values)]
+        for (name,), own in group(records, "method").items()
+    ]
+    return TextTable(["Method", *map(heading.format, values)], rows)
 
 
 def lines(records: Iterable[Record], x: str, y: str) -> dict[str, tuple[list, list]]:
@@ -47,14 +55,20 @@ def order(records: Iterable[Record], expected: tuple[str, ...]) -> str:
     return f"With {listing}, it {verdict}."
 
 
-def paper_order(records: Sequence[Record]) -> str:
-    """The paper's ranking, tested on both readings of the method."""
+def paper_order(records: Sequence[Record], states_claim: bool = True) -> str:
+    """The paper's ranking, tested on each reading of the method."""
+    names = "ssm-anm", "rsm-anm", "ssm-omp"
     texts = [
-        order(records, (*(f"{name}{end}" for name in ("ssm-anm", "rsm-anm", "ssm-omp")), "hsm-omp"))
-        for end in ("-separate", "")
+        order(records, (*(name + end for name in names), single))
+        for end, single in (("-paper", "hsm-omp-paper"), ("-separate", "hsm-omp"), ("", "hsm-omp"))
     ]
-    claim = (
-        "The paper's order is SSM-ANM, RSM-ANM, SSM-OMP, HSM-OMP. We count only differences of two "
-        "standard errors."
-    )
-    return " ".join([claim, *filter(None, texts)])
+    return " ".join(filter(None, [CLAIM * states_claim, *texts]))
+
+
+def left_out_auroc(scores: np.ndarray, labels: np.ndarray) -> float:
+    """How well the best of `scores` `(queries, types)` tells a type left out, on average."""
+    each = [
+        roc_auc_score(labels != unknown, np.delete(scores, unknown, 1).max(1))
+        for unknown in range(scores.shape[1])
+    ]
+    return float(np.mean(each))

@@ -12,7 +12,7 @@ import numpy as np
 
 from hrrpjax import io
 from hrrpjax.cli.terminal import progress_bar, say
-from hrrpjax.data import ProfileSet
+from hrrpjax.data import ProfileSet, check_magnitudes
 
 
 def read_input(args: argparse.Namespace, path: Path | None = None, **defaults: Any) -> ProfileSet:
@@ -26,6 +26,16 @@ def read_input(args: argparse.Namespace, path: Path | None = None, **defaults: A
             f"these look like sweeps over frequency in {turned}, and not like profiles: if they "
             f"are, give --sweeps --axis {turned}"
         )
+    return data
+
+
+def read_complex(args: argparse.Namespace, path: Path | None = None) -> ProfileSet:
+    """`read_input` of profiles that must have a phase. A complex chip gives its pulses."""
+    data = read_input(args, path, view="pulses")
+    with about(path or args.file):
+        if not np.imag(data.profiles).any():
+            raise ValueError("its profiles are real, and scatterers are found from the phase")
+        check_magnitudes(data)
     return data
 
 

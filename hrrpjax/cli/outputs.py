@@ -7,16 +7,16 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import numpy as np
 from PIL import Image
 
 from hrrpjax import io
-from hrrpjax.cli.terminal import say
+from hrrpjax.cli.terminal import print_table, say
 from hrrpjax.data import ProfileSet, replacing
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _INPUTS = (
     "file",
+    "held_out",
     "model",
     "library",
     "generator",
@@ -86,6 +87,15 @@ def write_plot(path: Path, figure: "Figure") -> None:
     say(f"wrote {path}")
 
 
+def report(out: Path | None, columns: Mapping[str, Any]) -> None:
+    """Write a table to `out`, or else print it."""
+    if out is None:
+        print_table(columns)
+    else:
+        io.write_csv(out, columns)
+        say(f"wrote {out}")
+
+
 def origins(rows: ProfileSet) -> dict[str, np.ndarray]:
     """The columns that lead from a table of answers back to the input, where order does not."""
     known = {"source": rows.source, "row": rows.file_row}
@@ -145,5 +155,7 @@ LABELS = _table(
     "(track,)?label,confidence(,is_known,nearest_label)?(,looks)?",
     "(,familiarity)?(,estimated_aspect_deg)?",
 )
-MATCHES = _table("matches", "label,score(,aspect_deg)?(,is_known)?")
+MATCHES = _table(
+    "matches", "(track,)?label,score(,aspect_deg)?(,is_known)?(,nearest_label)?(,bursts)?"
+)
 SCATTERERS = _table("scatterers", "profile,range_(m|cells),magnitude,phase_deg")

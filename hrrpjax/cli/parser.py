@@ -179,21 +179,25 @@ def _add_tracks(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_labelling(parser: argparse.ArgumentParser, false_rejection: float | None) -> None:
+def _add_answers(parser: argparse.ArgumentParser, false_rejection: float | None) -> None:
     parser.add_argument("--per-track", action="store_true", help="give one label for each track")
     _add_tracks(parser)
-    parser.add_argument(
-        "--aspect-error-deg",
-        type=_within(0.0, 180.0),
-        metavar="DEG",
-        help="use the file's aspects, which are known to this standard deviation",
-    )
     parser.add_argument(
         "--false-rejection",
         type=_within(0.001, 0.999),
         default=false_rejection,
         metavar="SHARE",
         help="answer unknown for unfamiliar targets, and so for about this share of known ones",
+    )
+
+
+def _add_labelling(parser: argparse.ArgumentParser, false_rejection: float | None) -> None:
+    _add_answers(parser, false_rejection)
+    parser.add_argument(
+        "--aspect-error-deg",
+        type=_within(0.0, 180.0),
+        metavar="DEG",
+        help="use the file's aspects, which are known to this standard deviation",
     )
 
 
@@ -214,10 +218,11 @@ def _add_priors(parser: argparse.ArgumentParser) -> None:
 def _add_matching(command: Command) -> None:
     own = command(
         "scatterers",
-        "matching.scatterers",
-        "Find the scatterers of complex, unwindowed profiles, off the grid.",
+        "scatterers.scatterers",
+        "Find the scatterers of complex profiles, off the grid. A burst is solved jointly.",
         "HB03787.015 --profile 26 --plot stems.png",
         "boat.ffe --out scatterers.csv",
+        "pulses.mat --pulses 16 --window hamming --gate -5 5",
     )
     _add_input(own, "FILE", view="pulses")
     _add_out(own, "CSV", "a row for each scatterer (default: print them)", required=False)
@@ -233,6 +238,30 @@ def _add_matching(command: Command) -> None:
         metavar="DB",
         help="how far under a profile's peak to look, if the noise allows (30)",
     )
+    own.add_argument(
+        "--pulses",
+        type=_within(1, 1024),
+        metavar="N",
+        help="rows that share their scatterers (default: a burst if the file has them, else 1)",
+    )
+    own.add_argument(
+        "--window",
+        metavar="NAME",
+        help="the samples' weighting: none, hamming, hann, taylor35, kaiser6 or the like",
+    )
+    own.add_argument(
+        "--gate",
+        type=float,
+        nargs=2,
+        metavar=("NEAR", "FAR"),
+        help="list only these ranges from the window's middle: in metres, or else in cells",
+    )
+    own.add_argument(
+        "--noise-rms",
+        type=_within(0.0),
+        metavar="LEVEL",
+        help="the noise in one cell, in the profiles' units (default: estimated)",
+    )
 
     own = command(
         "library",
@@ -246,16 +275,30 @@ def _add_matching(command: Command) -> None:
     own.add_argument("--pulses", type=_within(2, 1024), metavar="N", help="rows in each burst")
     own.add_argument("--class-name", metavar="NAME", help="the class of all of the file")
     own.add_argument("--extend", type=_path, metavar="LIBRARY", help="add to these templates")
+    matchers = ("speckle", "ssm-anm")
+    own.add_argument("--method", type=str.lower, choices=matchers, help="(default: speckle)")
 
     own = command(
         "match",
         "matching.match",
         "Match each burst against a template library.",
         "vehicles.library queries.npz --out matches.csv",
+        "vehicles.library tracks.npz --per-track --false-rejection 0.05",
     )
     own.add_argument("library", type=_path, metavar="LIBRARY")
     _add_input(own, "FILE", view="pulses")
     _add_out(own, "CSV", "a row for each burst (default: print them)", required=False)
+    own.add_argument("--method", type=str.lower, choices=matchers, help="(default: the library's)")
+    own.add_argument(
+        "--pulses", type=_within(2, 1024), metavar="N", help="rows in each burst (the library's)"
+    )
+    _add_answers(own, None)
+    own.add_argument(
+        "--held-out",
+        type=_path,
+        metavar="FILE",
+        help="bursts of known targets that set the threshold (default: the templates themselves)",
+    )
 
 
 def _add_generation(command: Command) -> None:

@@ -1,22 +1,23 @@
-"""SSM-ANM: recognition by matching a burst's scatterers against a library of templates.
+"""Recognition by matching a burst against a library of templates, by speckle or by scatterers.
 
-After "Robust Automatic Target Recognition via HRRP Sequence Based on Scatterer Matching", the
-SSM-ANM paper, whose equation numbers this package and `sparse` use.
+SSM-ANM is after "Robust Automatic Target Recognition via HRRP Sequence Based on Scatterer
+Matching", the SSM-ANM paper, whose equation numbers this package and `sparse` use.
 """
 
+from hrrpjax.matching.correlation import profile_correlation, rms_profile, vector_profiles
+from hrrpjax.matching.finding import BurstScatterers, burst_scatterers, profile_scatterers
 from hrrpjax.matching.library import (
     Library,
-    Match,
     add_signatures,
     build_library,
-    calibrate,
+    coarsen_library,
     extend_library,
     from_signatures,
-    match,
-    match_signatures,
 )
 from hrrpjax.matching.motion import align_range, centre, move
-from hrrpjax.matching.scatterers import Scatterers, extract, locate, pool, profile_scatterers, solve
+from hrrpjax.matching.power import mean_power
+from hrrpjax.matching.ranking import Match, calibrate, join_track, match, match_signatures
+from hrrpjax.matching.scatterers import Scatterers, extract, locate, pool, solve
 from hrrpjax.matching.score import (
     Errors,
     Points,
@@ -25,8 +26,6 @@ from hrrpjax.matching.score import (
     hausdorff,
     matching_matrix,
     occluded_distance,
-    profile_correlation,
-    rms_profile,
     scores,
 )
 from hrrpjax.matching.signature import (
@@ -37,10 +36,12 @@ from hrrpjax.matching.signature import (
     signature,
     signatures,
 )
+from hrrpjax.matching.speckle import SpeckleModel, speckle_scores
 from hrrpjax.matching.storage import load_library, save_library
 
 __all__ = [
     "BurstDecomposition",
+    "BurstScatterers",
     "Errors",
     "Extraction",
     "Library",
@@ -49,22 +50,27 @@ __all__ = [
     "Scatterers",
     "Scoring",
     "Signature",
+    "SpeckleModel",
     "add_signatures",
     "align_range",
     "build_library",
+    "burst_scatterers",
     "calibrate",
     "centre",
+    "coarsen_library",
     "decompose",
     "estimate_errors",
     "extend_library",
     "extract",
     "from_signatures",
     "hausdorff",
+    "join_track",
     "load_library",
     "locate",
     "match",
     "match_signatures",
     "matching_matrix",
+    "mean_power",
     "move",
     "occluded_distance",
     "pool",
@@ -76,4 +82,6 @@ __all__ = [
     "signature",
     "signatures",
     "solve",
+    "speckle_scores",
+    "vector_profiles",
 ]

@@ -1,5 +1,7 @@
-"""A library of templates: building it, extending it, and matching a burst against it."""
+"""A library of templates: building it, extending it, and showing it to another radar."""
 
+import dataclasses
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrrpjax import devices
-from hrrpjax.matching.score import Errors, Scoring, estimate_errors, scores
-from hrrpjax.matching.signature import Extraction, Signature, signatures
-from hrrpjax.metrics import rejection_threshold
+from hrrpjax.matching.score import Errors, Scoring, estimate_errors
+from hrrpjax.matching.signature import Extraction, Signature, completed, resample, signatures
+
+METHODS = ("speckle", "ssm-anm")
 
 
 class Library(NamedTuple):
@@ -22,11 +25,13 @@ class Library(NamedTuple):
         class_names: the types, in the order in which they were first given.
         aspect_deg: `(templates,)`, NaN where it is not known.
         extraction: how the templates were made, and so how queries are.
-        scoring: which score is used.
-        errors: estimated from the templates.
+        scoring: which form of SSM-ANM's score is used.
+        errors: SSM-ANM's, estimated from the templates.
         threshold: the least score of a known target, once `calibrate` has set it.
         range_spacing_m: the size of the templates' cells, if it was given.
         shards: with several devices, `templates` shared out over them, by `on_devices`.
+        method: one of `METHODS`. With `None` it is `speckle`, unless `extraction` or `scoring`
+            holds a setting that only SSM-ANM has.
     """
 
     templates: Signature
@@ -39,24 +44,22 @@ class Library(NamedTuple):
     threshold: float | None = None
     range_spacing_m: float | None = None
     shards: Signature | None = None
+    method: str | None = None
 
+    @property
+    def cells(self) -> int:
+        """How many the templates' range window has."""
+        return int(self.templates.envelope.shape[1])
 
-class Match(NamedTuple):
-    """Every type in the library, the best first, each by its best template.
-
-    Attributes:
-        types: their names.
-        aspect_deg: `(types,)`.
-        scores: `(types,)`, from 0 to 1.
-        templates: `(types,)`, rows of the library.
-        is_known: whether the best score reaches the library's threshold. `None` if it has none.
-    """
-
-    types: tuple[str, ...]
-    aspect_deg: np.ndarray
-    scores: np.ndarray
-    templates: np.ndarray
-    is_known: bool | None
+    @property
+    def matcher(self) -> str:
+        """The one of `METHODS` that scores against this library."""
+        if self.method is None:
+            is_plain = dataclasses.replace(self.extraction, align=True) == Extraction()
+            return "speckle" if is_plain and self.scoring == Scoring() else "ssm-anm"
+        if self.method not in METHODS:
+            raise ValueError(f"method cannot be {self.method!r}: choose from {', '.join(METHODS)}")
+        return self.method
 
 
 def build_library(
@@ -65,48 +68,72 @@ def build_library(
     aspect_deg: ArrayLike,
     extraction: Extraction = Extraction(),
     scoring: Scoring = Scoring(),
+    *,
+    method: str | None = None,
+    range_spacing_m: float | None = None,
 ) -> Library:
-    """Make a template of each burst, and estimate the measurement errors from them.
+    """Make a template of each burst. It holds what either method needs.
 
     Args:
-        bursts: complex, unwindowed profiles `(templates, pulses, cells)`.
+        bursts: complex profiles `(templates, pulses, cells)`.
         types: the target of each burst, or one name for all.
         aspect_deg: the aspect of each, `(templates,)`.
         extraction: how templates, and later queries, are described.
-        scoring: which form of the score to use.
+        scoring: which form of SSM-ANM's score to use.
+        method: `speckle` or `ssm-anm`, as in `Library`.
+        range_spacing_m: the size of the cells, by which bursts of another radar can be matched.
 
     Returns:
         A library for `match`, with no threshold until `calibrate` sets one.
     """
     names, aspects = _describe(bursts, types, aspect_deg)
-    return from_signatures(signatures(bursts, extraction), names, aspects, extraction, scoring)
+    made = from_signatures(signatures(bursts, extraction), names, aspects, extraction, scoring)
+    made = made._replace(method=method, range_spacing_m=_checked(range_spacing_m))
+    return made._replace(method=method and made.matcher)
 
 
 def extend_library(
-    library: Library, bursts: ArrayLike, types: str | Sequence[str], aspect_deg: ArrayLike
+    library: Library,
+    bursts: ArrayLike,
+    types: str | Sequence[str],
+    aspect_deg: ArrayLike,
+    range_spacing_m: float | None = None,
 ) -> Library:
     """Add templates, of new types or of old ones. The result is as if all were built at once.
 
     So the errors are estimated anew, and the library has no threshold until it is calibrated again.
+    Bursts of a finer `range_spacing_m` are brought to the library's, and coarser ones are refused.
     """
     names, aspects = _describe(bursts, types, aspect_deg)
-    return add_signatures(library, signatures(bursts, library.extraction), names, aspects)
+    added = signatures(bursts, library.extraction)
+    return add_signatures(library, added, names, aspects, range_spacing_m)
 
 
 def add_signatures(
-    library: Library, added: Signature, types: Sequence[str], aspect_deg: np.ndarray
+    library: Library,
+    added: Signature,
+    types: Sequence[str],
+    aspect_deg: np.ndarray,
+    range_spacing_m: float | None = None,
 ) -> Library:
     """`extend_library` with stacked signatures that the library's extraction made."""
-    shape = (library.templates.left.shape[2], library.templates.envelope.shape[1])
-    if (given := (added.left.shape[2], added.envelope.shape[1])) != shape:
-        raise ValueError(f"the library's bursts are {shape} pulses by cells, and these are {given}")
+    if (given := added.left.shape[2]) != (pulses := library.templates.left.shape[2]):
+        raise ValueError(f"the library's bursts have {pulses} pulses, and these have {given}")
+    stretch = cell_ratio(library, added.envelope.shape[1], range_spacing_m)
+    if stretch < 1:
+        raise ValueError(
+            f"its cells are {range_spacing_m:.4g} m, and the library's "
+            f"{library.range_spacing_m:.4g} m. Coarser templates cannot join finer ones: build "
+            "from these, and add the others"
+        )
+    added = resample(completed(added), stretch, library.cells)
     return from_signatures(
-        jax.tree.map(lambda *parts: np.concatenate(parts), library.templates, added),
+        jax.tree.map(lambda *parts: np.concatenate(parts), completed(library.templates), added),
         [*(library.class_names[label] for label in library.labels), *types],
         np.concatenate([library.aspect_deg, aspect_deg]),
         library.extraction,
         library.scoring,
-    )._replace(range_spacing_m=library.range_spacing_m)
+    )._replace(range_spacing_m=library.range_spacing_m, method=library.method)
 
 
 def from_signatures(
@@ -125,65 +152,46 @@ def from_signatures(
 
 
 def on_devices(library: Library) -> Library:
-    """Put the templates on the device. With several, each gets its share, and scores only that."""
+    """Put the templates on the device. With several, each gets its share of them for SSM-ANM."""
+    templates = completed(library.templates)
     if jax.device_count() == 1:
-        return library._replace(templates=jax.device_put(library.templates), shards=None)
-    templates = jax.device_get(library.templates)
+        return library._replace(templates=jax.device_put(templates), shards=None)
+    templates = jax.device_get(templates)
     return library._replace(templates=templates, shards=devices.split(templates))
 
 
-def match(library: Library, burst: ArrayLike) -> Match:
-    """Recognise one burst by SSM-ANM.
-
-    Args:
-        library: the templates.
-        burst: complex profiles `(pulses, cells)` of the templates' bandwidth.
-
-    Returns:
-        Every type of the library, the best first, with its best template's score and aspect.
-
-    Reference:
-        The SSM-ANM paper, Section 3.
-    """
-    (found,) = match_signatures(library, signatures(np.asarray(burst)[None], library.extraction))
-    return found
-
-
-def match_signatures(library: Library, queries: Signature) -> list[Match]:
-    """`match` for each of some stacked signatures that the library's extraction made."""
-    rows = [np.flatnonzero(library.labels == label) for label in range(len(library.class_names))]
-
-    def rank(query: Signature) -> Match:
-        score = _score_all(library, query)
-        best = np.array([own[score[own].argmax()] for own in rows])
-        best = best[np.argsort(-score[best], kind="stable")]
-        names = tuple(library.class_names[label] for label in library.labels[best])
-        is_known = None if library.threshold is None else bool(score[best[0]] >= library.threshold)
-        return Match(names, library.aspect_deg[best], score[best], best, is_known)
-
-    return [rank(Signature(*fields)) for fields in zip(*jax.device_get(queries), strict=True)]
+def cell_ratio(library: Library, cells: int, range_spacing_m: float | None) -> float:
+    """The size of the library's cells over that of some bursts'. If either is unknown, it is 1."""
+    if library.range_spacing_m and _checked(range_spacing_m) and range_spacing_m:
+        ratio = library.range_spacing_m / range_spacing_m
+        if not 1 / 16 <= ratio <= 16:
+            raise ValueError(
+                f"its cells are {range_spacing_m:.4g} m, and the library's "
+                f"{library.range_spacing_m:.4g} m: over 16 times apart. Check the units"
+            )
+        return 1.0 if math.isclose(ratio, 1, rel_tol=1e-3) else ratio
+    if cells != library.cells:
+        lacking = "these bursts" if library.range_spacing_m else "the library, and for these bursts"
+        raise ValueError(
+            f"the burst has {cells} range cells and the templates {library.cells}. To match "
+            f"another radar, give `range_spacing_m` for {lacking}"
+        )
+    return 1.0
 
 
-def _score_all(library: Library, query: Signature) -> np.ndarray:
-    if library.shards is None:
-        return np.asarray(scores(query, library.templates, library.errors, library.scoring))
-    given = library.shards, query, library.errors
-    return devices.on_shards(_score_shard, *given, scoring=library.scoring)[: len(library.labels)]
+def coarsen_library(library: Library, range_spacing_m: float, cells: int) -> Library:
+    """The library as a radar of a narrower band sees it. `match` does this in every call."""
+    stretch = 1 / cell_ratio(library, cells, range_spacing_m)
+    if stretch < 1 or library.range_spacing_m is None:
+        raise ValueError(f"the library's cells must be known, and at most {range_spacing_m:.4g} m")
+    templates = resample(completed(library.templates), stretch, cells)
+    return on_devices(library._replace(templates=templates, range_spacing_m=range_spacing_m))
 
 
-def _score_shard(shard: Signature, query: Signature, errors: Errors, scoring: Scoring) -> jax.Array:
-    return scores(query, shard, errors, scoring)
-
-
-def calibrate(library: Library, held_out: ArrayLike, false_rejection: float = 0.05) -> Library:
-    """Set the threshold so that about `false_rejection` of known targets are called unknown.
-
-    `held_out` are bursts `(bursts, pulses, cells)` of the library's types that are not among its
-    templates, at the SNR and the spread of aspects that queries will have.
-    """
-    matches = match_signatures(library, signatures(held_out, library.extraction))
-    best = [found.scores[0] for found in matches]
-    return library._replace(threshold=rejection_threshold(best, false_rejection))
+def _checked(range_spacing_m: float | None) -> float | None:
+    if range_spacing_m is not None and not 0 < range_spacing_m < math.inf:
+        raise ValueError(f"range_spacing_m must be positive, not {range_spacing_m}")
+    return range_spacing_m and float(range_spacing_m)
 
 
 def _describe(

@@ -53,19 +53,29 @@ def align_range(spectra: jax.Array) -> jax.Array:
     target's edges and gaps, where plain correlation would chase a glint. A first pass builds the
     reference up pulse by pulse.
     """
-    powers = jnp.fft.rfft(jnp.square(unit_length(_magnitudes(spectra))))
-    points = _OVERSAMPLING * spectra.shape[1]
+    powers = jnp.square(unit_length(_magnitudes(spectra)))
+    return move(spectra, likeliest_lags(powers, _PASSES) / _OVERSAMPLING)
+
+
+def likeliest_lags(profiles: jax.Array, passes: int) -> jax.Array:
+    """The moves `(pulses,)` of `align_range`, in points, for powers `(pulses, points)`."""
+    powers, (pulses, points) = jnp.fft.rfft(profiles), profiles.shape
 
     def refit(step: jax.Array, state: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         placed, lags = state
-        pulse = step % len(spectra)
-        others = jnp.fft.irfft(placed.at[pulse].set(0).sum(0))
-        precision = jnp.fft.rfft(1 / (others + _FLOOR * others.mean() + 1e-20))
-        costs = jnp.fft.fftshift(jnp.fft.irfft((precision * powers[pulse].conj()).at[0].set(0)))
-        lag = jnp.where(others.any() & powers[pulse].any(), peak(-costs) - points // 2, 0)
-        moved = powers[pulse] * phasor(-lag / points * jnp.arange(precision.size))
+        pulse = step % pulses
+        lag = likeliest_lag(powers[pulse], placed.at[pulse].set(0).sum(0))
+        moved = powers[pulse] * phasor(-lag / points * jnp.arange(powers.shape[1]))
         return placed.at[pulse].set(moved), lags.at[pulse].set(lag)
 
-    start = jnp.zeros_like(powers), jnp.zeros(len(spectra))
-    _, lags = jax.lax.fori_loop(0, _PASSES * len(spectra), refit, start)
-    return move(spectra, lags / _OVERSAMPLING)
+    start = jnp.zeros_like(powers), jnp.zeros(pulses)
+    lags: jax.Array = jax.lax.fori_loop(0, passes * pulses, refit, start)[1]
+    return lags
+
+
+def likeliest_lag(own: jax.Array, others: jax.Array) -> jax.Array:
+    """The move of one pulse, from the Fourier series of its power and of the others' sum."""
+    expected = jnp.fft.irfft(others)
+    precision = jnp.fft.rfft(1 / (expected + _FLOOR * expected.mean() + 1e-20))
+    costs = jnp.fft.fftshift(jnp.fft.irfft((precision * own.conj()).at[0].set(0)))
+    return jnp.where(expected.any() & own.any(), peak(-costs) - expected.size // 2, 0)

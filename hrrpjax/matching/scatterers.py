@@ -7,7 +7,6 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from hrrpjax import sparse
-from hrrpjax.signal import to_spectrum
 
 SOLVERS = ("anm", "admm", "omp", "bp")
 MAX_CELLS = 2048
@@ -91,21 +90,6 @@ def extract(
     """
     found = solve(spectrum, tau, solver, oversampling=oversampling, slots=slots)
     return locate(sparse.debias(spectrum, found.frequencies, found.amplitudes, ridge=ridge))
-
-
-def profile_scatterers(
-    profile: ArrayLike, dynamic_range_db: float = 30.0, most: int = sparse.SLOTS
-) -> Scatterers:
-    """The strongest `most` scatterers of one complex, unwindowed profile `(cells,)`, by ANM.
-
-    It looks down to the noise that it estimates, or to `dynamic_range_db` under the peak.
-    """
-    if jnp.ndim(profile) != 1 or not 8 <= (cells := jnp.size(profile)) <= MAX_CELLS:
-        raise ValueError(f"a profile has 8 to {MAX_CELLS} cells, not {jnp.shape(profile)}")
-    spectrum = to_spectrum(profile)
-    weakest = jnp.abs(jnp.fft.fft(spectrum, 4 * cells)).max() * 10 ** (-dynamic_range_db / 20)
-    tau = jnp.maximum(weakest, sparse.weight_for_noise(sparse.estimate_noise(spectrum), cells))
-    return extract(spectrum, tau, slots=most)
 
 
 @jax.jit(static_argnames="capacity")

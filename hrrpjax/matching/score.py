@@ -1,6 +1,6 @@
 """How alike two signatures are: Eq. 14, with the Hausdorff distance of Eq. 29 to 32.
 
-Here too are the estimate of that distance's Sigma, and the control: correlation of whole profiles.
+Here too is the estimate of that distance's Sigma.
 """
 
 import functools
@@ -10,11 +10,9 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.typing import ArrayLike
 
 from hrrpjax.matching.motion import peak
 from hrrpjax.matching.signature import Signature
-from hrrpjax.signal import to_profile, to_spectrum, unit_length
 
 FAR = 1e6  # where an unused slot lies, in units of the measurement error
 REACH = 1 / 16  # of the range window
@@ -219,18 +217,3 @@ def _differences(first: Signature, second: Signature) -> jax.Array:
     apart = jnp.square((a.T[:, None] - b.T) / jnp.array(Errors())).sum(-1)
     partners = b[:, jnp.where(b[1] > 0, apart, jnp.inf).argmin(1)]
     return jnp.where((a[1] > 0) & (partners[1] > 0), a - partners, jnp.nan)
-
-
-@jax.jit
-def rms_profile(profiles: ArrayLike) -> jax.Array:
-    """The RMS over pulses of complex `(..., pulses, cells)`, of unit length, `(..., 4 cells)`."""
-    spectra = to_spectrum(profiles)
-    magnitudes = jnp.abs(to_profile(spectra, 4 * spectra.shape[-1]))
-    peak = jnp.maximum(magnitudes.max((-2, -1), keepdims=True), 1e-37)
-    return unit_length(jnp.linalg.norm(magnitudes / peak, axis=-2))
-
-
-@jax.jit
-def profile_correlation(query: jax.Array, templates: jax.Array) -> jax.Array:
-    """The best circular correlation `(templates,)` of one `rms_profile` with each of a stack."""
-    return jnp.fft.irfft(jnp.fft.rfft(templates) * jnp.fft.rfft(query).conj()).max(-1)

@@ -1,4 +1,4 @@
-"""From a burst of complex profiles to what is matched: sets of scatterers, and their weights."""
+"""From a burst of complex profiles to what is matched: sets of scatterers, and its mean power."""
 
 import dataclasses
 import functools
@@ -14,7 +14,9 @@ from jax.typing import ArrayLike
 from hrrpjax import devices, sparse
 from hrrpjax.data import in_chunks
 from hrrpjax.matching import motion
+from hrrpjax.matching.power import centred, mean_power, resample_power
 from hrrpjax.matching.scatterers import MAX_CELLS, SOLVERS, Scatterers, extract, pool
+from hrrpjax.matching.speckle import sketch
 from hrrpjax.signal import to_spectrum, unit_length
 
 VECTORS = ("pooled", "separate", "pulse")
@@ -83,6 +85,9 @@ class Signature(NamedTuple):
         weights: `(sets,)`, the singular values, of sum 1.
         left: `(sets, pulses)`, the phase-compensated left vectors.
         envelope: `(cells,)`, the smoothed RMS profile, range 0 first, which aligns two targets.
+        power: `(2 cells,)`, the `mean_power`, which is all that the speckle likelihood reads.
+        outline: `(cells,)`, every second point of one part of that power's `sketch`.
+        texture: `(2 cells,)`, the other part.
     """
 
     ranges: jax.Array
@@ -90,6 +95,9 @@ class Signature(NamedTuple):
     weights: jax.Array
     left: jax.Array
     envelope: jax.Array
+    power: jax.Array | None = None
+    outline: jax.Array | None = None
+    texture: jax.Array | None = None
 
 
 @jax.jit
@@ -112,6 +120,7 @@ def decompose(spectra: jax.Array, eta: ArrayLike = 0.9) -> BurstDecomposition:
     >>> int(decompose(jnp.diag(jnp.array([6.0, 3.5, 0.5], complex))).rank)
     2
     """
+    devices.one_lapack_thread()
     # Of the transpose, or XLA on a CPU hands LAPACK's column order to the FFTs, which refuse it.
     right, values, left = jnp.linalg.svd(spectra.T, full_matrices=False)
     rank = (values.cumsum() - values < eta * values.sum()).sum()
@@ -141,7 +150,57 @@ def signature(profiles: ArrayLike, extraction: Extraction = Extraction()) -> Sig
         profiles, e.vectors == "pulse", e.align, e.max_rank, e.eta, e.dynamic_range_db
     )
     found = _extract_each(parts.right, taus, e.solver, e.oversampling, max(_SLOTS, e.capacity))
-    return _assemble(parts, found, envelope, e.vectors == "pooled", e.capacity)
+    made = _assemble(parts, found, envelope, e.vectors == "pooled", e.capacity)
+    return completed(made._replace(power=mean_power(profiles, e.align)))
+
+
+def completed(made: Signature) -> Signature:
+    """One signature or a stack, with whatever fields it lacks. An envelope stands in for power."""
+    if made.texture is not None:
+        return made
+    power = _envelope_power(made.envelope) if made.power is None else made.power
+    outline, texture = _sketches(power)
+    return made._replace(power=power, outline=outline, texture=texture)
+
+
+@jax.jit
+def _envelope_power(envelope: jax.Array) -> jax.Array:
+    power = jnp.square(jnp.fft.irfft(jnp.fft.rfft(envelope), 2 * envelope.shape[-1]))
+    return jnp.asarray(jnp.vectorize(centred, signature="(n)->(n)")(power))
+
+
+@jax.jit
+def _sketches(power: jax.Array) -> tuple[jax.Array, jax.Array]:
+    outline, texture = sketch(power)
+    return unit_length(outline[..., ::2]), texture
+
+
+def resample(stacked: Signature, stretch: float, cells: int) -> Signature:
+    """Signatures as a radar of `cells` cells, each `stretch` times as long, would make them."""
+    is_same = (stretch, cells) == (1, stacked.envelope.shape[1])
+    return stacked if is_same else completed(_resample(stacked, stretch, cells))
+
+
+@jax.jit(static_argnames=("stretch", "cells"))
+def _resample(stacked: Signature, stretch: float, cells: int) -> Signature:
+    found = Scatterers(stacked.ranges / stretch, stacked.intensities)
+    if stretch > 1:  # Scatterers that the narrower band cannot resolve become one.
+        found = jax.vmap(jax.vmap(lambda one: pool(one, stacked.ranges.shape[-1])))(found)
+    # The envelope has range 0 first, where the power has it in the middle.
+    squares = jnp.square(
+        jnp.fft.irfft(jnp.fft.rfft(stacked.envelope), 2 * stacked.envelope.shape[1])
+    )
+    squares = resample_power(
+        jnp.fft.fftshift(squares / squares.mean(1, keepdims=True), 1), stretch, cells
+    )
+    return Signature(
+        found.ranges,
+        unit_length(found.amplitudes),
+        stacked.weights,
+        stacked.left,
+        _envelope(jnp.fft.rfft(jnp.sqrt(jnp.fft.ifftshift(squares, 1))), cells),
+        resample_power(jnp.asarray(stacked.power), stretch, cells),
+    )
 
 
 def signatures(
@@ -154,23 +213,26 @@ def signatures(
 
     The bursts are shared out over all devices. `progress` is as in `data.in_chunks`.
     """
+    bursts = checked_bursts(bursts)
+    count, is_cpu = jax.device_count(), jax.default_backend() == "cpu"
+    if is_cpu and 1 in (count, len(bursts)):
+        made = devices.on_cores(lambda burst: signature(burst, extraction), [*bursts], progress)
+        stacked: Signature = jax.tree.map(lambda *fields: np.stack(fields), *made)
+        return stacked
+    each = 4 if is_cpu else min(_BATCH, 1 << (len(bursts) - 1).bit_length())
+    describe = functools.partial(devices.map_rows, signature, extraction=extraction)
+    return in_chunks(describe, bursts, each * count, progress)
+
+
+def checked_bursts(bursts: npt.ArrayLike) -> np.ndarray:
+    """Bursts `(bursts, pulses, cells)` that can be matched, scaled to suit 32 bits."""
     bursts = np.asarray(bursts)
     _check_burst(bursts.shape[1:], bool(np.any(np.imag(bursts))) or not np.any(bursts))
-    is_usable = np.isfinite(bursts).all((1, 2)) & bursts.any((1, 2))
-    if not len(bursts) or not is_usable.all():
+    peaks = np.abs(bursts).max((1, 2), keepdims=True)
+    if not len(bursts) or not (is_usable := np.isfinite(peaks) & (peaks > 0)).all():
         which = f"burst {is_usable.argmin()} is" if len(bursts) else "there are none, or one is"
         raise ValueError(f"cannot use the bursts: {which} all zero or holds NaN or infinity")
-    bursts = bursts / np.abs(bursts).max((1, 2), keepdims=True)  # into the range of 32 bits
-    count, is_cpu = jax.device_count(), jax.default_backend() == "cpu"
-    each = 4 if is_cpu else min(_BATCH, 1 << (len(bursts) - 1).bit_length())
-    size = 1 if is_cpu and 1 in (count, len(bursts)) else each * count
-
-    def describe(some: np.ndarray) -> Signature:
-        if is_cpu and size == 1:
-            return jax.tree.map(lambda x: np.asarray(x)[None], signature(some[0], extraction))
-        return devices.map_rows(signature, some, extraction=extraction)
-
-    return in_chunks(describe, bursts, size, progress)
+    return np.asarray(bursts / peaks)
 
 
 def _check_burst(shape: tuple[int, ...], is_complex: bool) -> None:
@@ -203,9 +265,12 @@ def _prepare(
     weakest = jnp.abs(jnp.fft.fft(right, 4 * cells)).max(1) * 10 ** (-range_db / 20)
     taus = jnp.where(values > 0, jnp.maximum(noise / values, weakest), jnp.inf)
 
-    series = motion.envelope_series(spectra)[: int(_ENVELOPE_BAND * cells) + 1]
-    envelope = jnp.fft.irfft(series, cells)
-    return BurstDecomposition(left, values, right, rank), taus, unit_length(envelope)
+    envelope = _envelope(motion.envelope_series(spectra), cells)
+    return BurstDecomposition(left, values, right, rank), taus, envelope
+
+
+def _envelope(series: jax.Array, cells: int) -> jax.Array:
+    return unit_length(jnp.fft.irfft(series[..., : int(_ENVELOPE_BAND * cells) + 1], cells))
 
 
 @jax.jit(static_argnames=("solver", "oversampling", "slots"))
@@ -215,6 +280,9 @@ def _extract_each(
     one = functools.partial(
         extract, solver=solver, oversampling=oversampling, slots=slots, ridge=_RIDGE
     )
+    if jax.default_backend() == "cpu":  # in turn, as `devices.on_cores` needs
+        found: Scatterers = jax.lax.map(lambda given: one(*given), (vectors, taus))
+        return found
     return jax.vmap(one)(vectors, taus)
 
 

@@ -3,12 +3,23 @@
 import dataclasses
 from pathlib import Path
 
+import jax.numpy as jnp
+
 from hrrpjax.data import opening_archive, write_archive
 from hrrpjax.matching.library import Library, on_devices
 from hrrpjax.matching.score import Errors, Scoring
-from hrrpjax.matching.signature import Extraction, Signature
+from hrrpjax.matching.signature import Extraction, Signature, completed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_STORED = (
+    "ranges",
+    "intensities",
+    "weights",
+    "left",
+    "envelope",
+    "power",
+)  # Format 1 has no power.
 
 
 def save_library(path: Path | str, library: Library) -> None:
@@ -20,9 +31,11 @@ def save_library(path: Path | str, library: Library) -> None:
         "errors": library.errors._asdict(),
         "threshold": library.threshold,
         "range_spacing_m": library.range_spacing_m,
+        "method": library.method,
     }
     arrays = {"labels": library.labels, "aspect_deg": library.aspect_deg}
-    write_archive(path, "library", FORMAT_VERSION, settings, arrays | library.templates._asdict())
+    arrays |= {name: getattr(completed(library.templates), name) for name in _STORED}
+    write_archive(path, "library", FORMAT_VERSION, settings, arrays)
 
 
 def load_library(path: Path | str) -> Library:
@@ -34,7 +47,7 @@ def load_library(path: Path | str) -> Library:
     """
     with opening_archive(path, "library", FORMAT_VERSION) as (settings, arrays):
         library = Library(
-            Signature._make(arrays[name] for name in Signature._fields),
+            Signature(*(jnp.asarray(arrays[x]) for x in _STORED if x != "power" or x in arrays)),
             arrays["labels"],
             tuple(settings["class_names"]),
             arrays["aspect_deg"],
@@ -43,5 +56,6 @@ def load_library(path: Path | str) -> Library:
             Errors(**settings["errors"]),
             settings["threshold"],
             settings.get("range_spacing_m"),
+            method=settings.get("method", "ssm-anm"),
         )
     return on_devices(library)

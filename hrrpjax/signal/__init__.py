@@ -38,6 +38,7 @@ from hrrpjax.signal.sar import (
 from hrrpjax.signal.spectrum import (
     SPEED_OF_LIGHT_M_S,
     Band,
+    named_window,
     taylor_window,
     to_profile,
     to_spectrum,
@@ -66,6 +67,7 @@ __all__ = [
     "deskew",
     "interpolate",
     "matched_filter",
+    "named_window",
     "occlude",
     "phasor",
     "pulse_noise",

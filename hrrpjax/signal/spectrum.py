@@ -4,6 +4,7 @@ A point at range `r` behind the gate's centre has the samples `exp(-4j * pi * f 
 The gate's centre is cell `cells // 2`, and range grows with the cell index.
 """
 
+import re
 from typing import NamedTuple
 
 import jax
@@ -50,6 +51,38 @@ def taylor_window(samples: int, sidelobe_db: float | None = 35.0) -> np.ndarray:
     terms = int(np.ceil(2 * (np.arccosh(10 ** (sidelobe_db / 20)) / np.pi) ** 2 + 0.5))
     window = windows.taylor(samples, terms, sidelobe_db)
     return window / window.mean()
+
+
+def named_window(name: str, samples: int) -> np.ndarray:
+    """A symmetric window of mean 1, by its name in any letter case.
+
+    The names are `none`, `hamming`, `hann`, `blackman` and `blackmanharris`, `taylor35` and
+    `chebyshev60` with other sidelobe levels in dB, and `kaiser6` with any beta.
+
+    >>> named_window("Hann", 3).tolist()
+    [0.0, 3.0, 0.0]
+    """
+    kind, number = re.findall(r"^(.*?)[ :-]*([0-9]+\.?[0-9]*|)$", name.strip().lower(), re.DOTALL)[
+        0
+    ]
+    plain = {"none": "boxcar", "hanning": "hann"}
+    plain |= {x: x for x in ("hamming", "hann", "blackman", "blackmanharris")}
+    if kind == "taylor" and number and 15 <= float(number) <= 120:
+        return taylor_window(samples, float(number))
+    if kind in plain and not number:
+        window = windows.get_window(plain[kind], samples, False)
+    elif (
+        kind in ("kaiser", "chebyshev")
+        and number
+        and 45 * (kind != "kaiser") <= float(number) <= 120
+    ):
+        window = windows.get_window((kind.replace("yshev", "win"), float(number)), samples, False)
+    else:
+        raise ValueError(
+            f"`window` cannot be {name!r}: choose from {', '.join(plain)}, or the like of "
+            "taylor35, chebyshev60 and kaiser6"
+        )
+    return np.asarray(window / window.mean())
 
 
 def to_profile(spectrum: ArrayLike, cells: int | None = None) -> jax.Array:

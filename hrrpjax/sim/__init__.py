@@ -3,7 +3,7 @@
 from hrrpjax.sim.airframes import AIRCRAFT, aircraft
 from hrrpjax.sim.centres import Reduction, to_centres
 from hrrpjax.sim.coastal import CoastalRadar, observe_ship, simulate_ship_field, simulate_ships
-from hrrpjax.sim.coherent import WIDE_BAND, bursts, hide, simulate_bursts
+from hrrpjax.sim.coherent import WIDE_BAND, add_spikes, bursts, hide, simulate_bursts
 from hrrpjax.sim.domains import (
     FIELD_SENSOR,
     FIELD_VARIATION,
@@ -64,6 +64,7 @@ __all__ = [
     "Target",
     "Variation",
     "add_noise",
+    "add_spikes",
     "aircraft",
     "bursts",
     "corner",

@@ -12,7 +12,7 @@ from hrrpjax.signal import Band
 from hrrpjax.sim.physics import ROUGH_GROUND, echo
 from hrrpjax.sim.recording import record
 from hrrpjax.sim.scatterers import Target, pad_alike
-from hrrpjax.sim.sensor import Sensor
+from hrrpjax.sim.sensor import Sensor, noise_for_snr
 
 WIDE_BAND = Band(10e9, 1e9, 128)
 BURST_SENSOR = Sensor(WIDE_BAND, 128, None, pulses=10, aperture_deg=1.0, snr_db=20.0)
@@ -74,3 +74,17 @@ def hide(target: Target, bearing_deg: ArrayLike, share: ArrayLike) -> Target:
     is_real = target.amplitude != 0
     ahead = (is_real & (reach_m > reach_m[:, None])).sum(1)
     return target._replace(amplitude=target.amplitude * (ahead >= share * is_real.sum()))
+
+
+@jax.jit(static_argnames="is_steady")
+def add_spikes(
+    key: jax.Array, bursts: jax.Array, share: ArrayLike, snr_db: ArrayLike, is_steady: bool = False
+) -> jax.Array:
+    """Add Gaussian interference to a random `share` of `(..., pulses, cells or frequencies)`.
+
+    Its mean energy is `snr_db` under each burst's. If it `is_steady`, it hits every pulse alike.
+    """
+    hit_key, height_key = jax.random.split(key)
+    hits = jax.random.uniform(hit_key, (bursts[..., :1, :] if is_steady else bursts).shape) < share
+    spikes = hits * jax.random.normal(height_key, bursts.shape, bursts.dtype) / jnp.sqrt(share)
+    return bursts + noise_for_snr(bursts, snr_db)[..., None, None] * spikes

@@ -3,7 +3,8 @@
 from hrrpjax.sparse.amplitudes import debias
 from hrrpjax.sparse.classical import esprit, nomp
 from hrrpjax.sparse.grid import basis_pursuit, omp
-from hrrpjax.sparse.gridless import anm
+from hrrpjax.sparse.gridless import anm, anm_batch
+from hrrpjax.sparse.joint import anm_joint
 from hrrpjax.sparse.noise import cramer_rao, estimate_noise, noise_floor, weight_for_noise
 from hrrpjax.sparse.problem import SLOTS, Lines, Solution, atoms, synthesize
 from hrrpjax.sparse.semidefinite import anm_admm
@@ -14,6 +15,8 @@ __all__ = [
     "Solution",
     "anm",
     "anm_admm",
+    "anm_batch",
+    "anm_joint",
     "atoms",
     "basis_pursuit",
     "cramer_rao",

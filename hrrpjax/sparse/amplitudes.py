@@ -21,9 +21,9 @@ def debias(
     """Refit the used slots by least squares (Eq. 26), which undoes the shrinkage by `tau`.
 
     Args:
-        y: the samples `(L,)`.
+        y: the samples `(L,)`, or `(pulses, L)`.
         frequencies: `(slots,)`, from any solver.
-        amplitudes: `(slots,)`. Slots that hold 0 stay unused.
+        amplitudes: `(slots,)`, or `(pulses, slots)`. Slots that hold 0 stay unused.
         observed: a boolean mask `(L,)`.
         ridge: how strongly, relative to an atom's energy, each amplitude is held to the given one.
             It keeps nearly equal atoms from cancelling at huge amplitudes.
@@ -38,11 +38,11 @@ def debias(
     >>> round(float(abs(debias(y, jnp.array([0.25]), jnp.array([1.5])).amplitudes[0])), 2)
     2.0
     """
-    y, observed, _, scale = pose(y, 0.0, observed)
-    rows = atoms(frequencies, y.size) * (amplitudes != 0)[:, None]
+    y, observed, _, scale = pose(y, 0.0, observed, is_joint=jnp.ndim(y) == 2)
+    rows = atoms(frequencies, observed.size) * jnp.atleast_2d(amplitudes).any(0)[:, None]
     with jax.default_matmul_precision("highest"):
-        gram, pull = _normal_equations(rows * observed, y - (amplitudes / scale) @ rows)
-        refitted = amplitudes + scale * _solve(gram, pull, ridge * observed.sum())
+        gram, pull = _normal_equations(rows * observed, (y - (amplitudes / scale) @ rows).T)
+        refitted = amplitudes + scale * _solve(gram, pull, ridge * observed.sum()).T
         return Lines(refitted @ rows, *strongest_first(frequencies, refitted))
 
 

@@ -34,12 +34,18 @@ class Periodogram(NamedTuple):
 
 
 def periodogram(residual: jax.Array, tolerance: float) -> Periodogram:
-    """Survey `residual` `(L,)`, so finely that the bound wastes under a tenth of `tolerance`."""
-    points = 2 ** math.ceil(math.log2(8 * residual.size))
-    while _remainder(residual.size, points) > tolerance / 5:
+    """Survey `residual` `(L,)`, so finely that the bound wastes under a tenth of `tolerance`.
+
+    Of several pulses `(pulses, L)` it adds the powers, and keeps the first pulse's `spectrum`.
+    """
+    samples = residual.shape[-1]
+    points = 2 ** math.ceil(math.log2(8 * samples))
+    while _remainder(samples, points) > tolerance / 5:
         points *= 2
     spectrum = jnp.fft.fft(residual, points)
     power = jnp.square(spectrum.real) + jnp.square(spectrum.imag)
+    if residual.ndim == 2:
+        spectrum, power = spectrum[0], power.sum(0)
     ring = jnp.concatenate([power[-2:], power, power[:2]])
     far_left, left, middle, right, far_right = (ring[i : i + points] for i in range(5))
 
@@ -56,7 +62,7 @@ def periodogram(residual: jax.Array, tolerance: float) -> Periodogram:
     bend = 2 * c2 + 3 * jnp.abs(c3) + 3 * jnp.maximum(c4, 0)
     step = jnp.clip(slope / jnp.maximum(-bend, 1e-30), -0.5 - t, 0.5 - t)
     top = value + slope * step + jnp.where(bend < 0, bend * step * step, bend) / 2
-    ceiling = jnp.maximum(top, 0) * (1 / (1 - _remainder(residual.size, points)))
+    ceiling = jnp.maximum(top, 0) * (1 / (1 - _remainder(samples, points)))
     return Periodogram(spectrum, ceiling, t, (middle > left) & (middle >= right))
 
 
@@ -75,7 +81,7 @@ def duality_gap(
     """`(primal - dual) / primal`, arranged so that no large terms cancel.
 
     Args:
-        y: the samples `(L,)`, with 0 for missing ones, as in `fit` and `dual`.
+        y: the samples `(..., L)`, with 0 for missing ones, as in `fit` and `dual`.
         tau: the weight. At 0 the objective is the atomic norm, and the misfit is charged at its
             length, which is at least the atomic norm of what would complete the fit.
         fit: the sum of the atoms.

@@ -6,7 +6,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax.sparse.amplitudes import debias
-from hrrpjax.sparse.problem import SLOTS, Lines, atoms, pose, wrap
+from hrrpjax.sparse.problem import SLOTS, Lines, any_scale, atoms, pose, wrap
 
 _MOST_WINDOW = 512  # samples of ESPRIT's covariance
 _OVERSAMPLING, _ROUNDS = 4, 3
@@ -46,6 +46,7 @@ def esprit(y: ArrayLike, count: int) -> Lines:
     return debias(y, wrap(jnp.angle(roots) / (2 * np.pi)), start, ridge=1e-6)
 
 
+@any_scale
 @jax.jit(static_argnames="slots")
 def nomp(
     y: ArrayLike, tau: ArrayLike, observed: ArrayLike | None = None, *, slots: int = SLOTS

@@ -12,6 +12,7 @@ from hrrpjax.sparse.problem import (
     TOLERANCE,
     Lines,
     Solution,
+    any_scale,
     atoms,
     pose,
     strongest_first,
@@ -33,6 +34,7 @@ class _Greedy(NamedTuple):
     correlations: jax.Array
 
 
+@any_scale
 @jax.jit(static_argnames=("oversampling", "slots"))
 def omp(
     y: ArrayLike,
@@ -97,6 +99,7 @@ def omp(
         return Lines(amplitudes @ rows, *strongest_first(frequencies, amplitudes))
 
 
+@any_scale
 @jax.jit(static_argnames=("oversampling", "tolerance", "max_iterations"))
 def basis_pursuit(
     y: ArrayLike,

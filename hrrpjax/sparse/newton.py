@@ -4,6 +4,7 @@ In polar form the objective `|y - x|² / 2 + tau * sum(moduli)` is smooth, and o
 bounded. Signals are real here, `(2 L,)` with the imaginary parts last, which a CPU vectorises.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -28,46 +29,70 @@ class Atoms(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The new atoms, their sum `(L,)`, the objective there, and the next step's damping."""
+    """The new atoms, their sum `(L,)`, the objective there, and the next step's damping.
+
+    A joint step also gives the `amplitudes` `(slots, pulses)`, at sample `L // 2`.
+    """
 
     atoms: Atoms
     fit: jax.Array
     objective: jax.Array
     damping: jax.Array
+    amplitudes: jax.Array | None = None
 
 
 def newton_step(
-    atoms: Atoms, y: jax.Array, observed: jax.Array, tau: jax.Array, damping: jax.Array
+    atoms: Atoms,
+    y: jax.Array,
+    observed: jax.Array,
+    tau: jax.Array,
+    damping: jax.Array,
+    is_pinned: jax.Array,
 ) -> Step:
-    """Improve `atoms` for the samples `y` `(L,)`, or keep them and raise the damping."""
+    """Improve `atoms` for the samples `y` `(L,)`, or keep them and raise the damping.
+
+    A step that `is_pinned` keeps the frequencies, so that amplitudes make up for their rounding.
+    """
     samples = y.size
     target, mask = jnp.concatenate([y.real, y.imag]), jnp.tile(observed, 2)
 
-    def evaluate(atoms: Atoms, waves: jax.Array, growth: jax.Array | float) -> Step:
+    def evaluate(atoms: Atoms, waves: jax.Array) -> Step:
         fit = atoms.moduli @ waves
         objective = jnp.square(mask * (target - fit)).sum() / 2 + tau * atoms.moduli.sum()
-        return Step(atoms, fit, objective, jnp.clip(damping * growth, 1e-5, 1e3))
+        return Step(atoms, fit, objective, damping)
 
     waves = _waves(atoms, samples)
-    stay = evaluate(atoms, waves, 10.0)
+    stay = evaluate(atoms, waves)
     gradient, hessian = _model(atoms, mask * waves, mask * (target - stay.fit), tau, damping)
-    direction = _bounded_solve(gradient, hessian, atoms.moduli)
+    direction = bounded_solve(gradient, hessian, atoms.moduli, is_pinned)
+
+    def moved(share: jax.Array) -> Step:
+        new = _move(atoms, share * direction, samples)
+        return evaluate(new, _waves(new, samples))
+
+    step = line_search(stay, moved)
+    return step._replace(fit=jax.lax.complex(step.fit[:samples], step.fit[samples:]))
+
+
+def line_search(stay: Step, moved: Callable[[jax.Array], Step]) -> Step:
+    """The longest share of a step that does no harm, or else `stay`, with the damping to suit."""
 
     def is_better(trial: Step) -> jax.Array:
         return trial.objective <= stay.objective * (1 + _ROUNDING)
 
-    def shorten(search: tuple[jax.Array, Step]) -> tuple[jax.Array, Step]:
-        tries, _ = search
-        moved = _move(atoms, _SHORTENING**tries * direction, samples)
-        return tries + 1, evaluate(moved, _waves(moved, samples), jnp.where(tries, 2.0, 0.2))
-
-    _, trial = jax.lax.while_loop(
+    tries, trial = jax.lax.while_loop(
         lambda search: (search[0] == 0) | ((search[0] < _TRIES) & ~is_better(search[1])),
-        shorten,
+        lambda search: (search[0] + 1, moved(_SHORTENING ** search[0])),
         (jnp.zeros(()), stay),
     )
     step: Step = jax.tree.map(lambda new, old: jnp.where(is_better(trial), new, old), trial, stay)
-    return step._replace(fit=jax.lax.complex(step.fit[:samples], step.fit[samples:]))
+    growth = jnp.where(is_better(trial), jnp.where(tries > 1, 2.0, 0.2), 10.0)
+    return step._replace(damping=jnp.clip(stay.damping * growth, 1e-5, 1e3))
+
+
+def slid(frequencies: jax.Array, cells: jax.Array, samples: int) -> jax.Array:
+    """The frequencies, moved by `cells` or as far as one step may."""
+    return wrap(frequencies + jnp.clip(cells, -_REACH_CELLS, _REACH_CELLS) / samples)
 
 
 def _offsets(samples: int) -> np.ndarray:
@@ -112,22 +137,28 @@ def _model(
     return jnp.concatenate([pull - tau, -turn, -slide]), hessian + damping * jnp.eye(3 * slots)
 
 
-def _bounded_solve(gradient: jax.Array, hessian: jax.Array, moduli: jax.Array) -> jax.Array:
-    """The step `(3, slots)`. Atoms that it would take below 0 are removed, and it is redone."""
+def bounded_solve(
+    gradient: jax.Array, hessian: jax.Array, moduli: jax.Array, is_pinned: jax.Array
+) -> jax.Array:
+    """The step `(moves, slots)`: the moduli's first, and the frequencies' last.
+
+    Atoms that it would take below 0 are removed, and it is redone.
+    """
+    moves = gradient.size // moduli.size
 
     def solve(
         carry: tuple[jax.Array, jax.Array, jax.Array],
     ) -> tuple[jax.Array, jax.Array, jax.Array]:
         passes, kept, _ = carry
-        free = jnp.tile(kept, 3)
-        forced = jnp.pad(jnp.where(kept, 0, -moduli), (0, 2 * moduli.size))
+        free = jnp.concatenate([*[kept] * (moves - 1), kept & ~is_pinned])
+        forced = jnp.pad(jnp.where(kept, 0, -moduli), (0, gradient.size - moduli.size))
         matrix = jnp.where(free & free[:, None], hessian, jnp.eye(free.size))
         right = jnp.where(free, gradient - hessian @ forced, forced)
-        step = cho_solve(cho_factor(matrix, lower=True), right).reshape(3, -1)
+        step = cho_solve(cho_factor(matrix, lower=True), right).reshape(moves, -1)
         survives = kept & (moduli + step[0] > 0)
         return jnp.where((survives == kept).all(), 0, passes - 1), survives, step
 
-    start = (jnp.asarray(2), moduli > 0, jnp.zeros((3, moduli.size)))
+    start = (jnp.asarray(2), moduli > 0, jnp.zeros((moves, moduli.size)))
     return jax.lax.while_loop(lambda carry: carry[0] > 0, solve, start)[2]
 
 
@@ -136,7 +167,7 @@ def _move(atoms: Atoms, step: jax.Array, samples: int) -> Atoms:
     grown = atoms.moduli + grow
     cells = slide / jnp.maximum(jnp.maximum(grown, atoms.moduli / 2), 1e-12) * (3**0.5 / np.pi)
     return Atoms(
-        wrap(atoms.frequencies + jnp.clip(cells, -_REACH_CELLS, _REACH_CELLS) / samples),
+        slid(atoms.frequencies, cells, samples),
         jnp.where(grown <= 0, 0, jnp.sqrt(grown**2 + turn**2)),
         wrap(atoms.phases + jnp.arctan2(turn, jnp.abs(grown)) / (2 * np.pi)),
     )

@@ -14,16 +14,18 @@ _ROUNDS = 12
 _EAGERNESS = 0.8  # of the usual weight, or weak scatterers could hide under their own leakage
 
 
-def weight_for_noise(sigma: ArrayLike, samples: ArrayLike) -> jax.Array:
+def weight_for_noise(sigma: ArrayLike, samples: ArrayLike, pulses: int = 1) -> jax.Array:
     """The weight `tau` that keeps noise out of a fit.
 
         tau = sigma (1 + 1 / ln L) sqrt(L ln L + L ln(4 pi ln L))
 
-    It bounds the expected peak of the noise's correlation with any atom.
+    It bounds the expected peak of the noise's correlation with any atom. Each further pulse adds
+    its mean power to that peak's square, and together they add their spread.
 
     Args:
         sigma: the deviation of one sample's complex noise.
         samples: `L`, the number of observed samples.
+        pulses: for `anm_joint`.
 
     Reference:
         "Atomic Norm Denoising with Applications to Line Spectral Estimation".
@@ -32,7 +34,9 @@ def weight_for_noise(sigma: ArrayLike, samples: ArrayLike) -> jax.Array:
     28.3
     """
     log = jnp.log(samples)
-    return sigma * (1 + 1 / log) * jnp.sqrt(samples * (log + jnp.log(4 * jnp.pi * log)))
+    peak = log + jnp.log(4 * jnp.pi * log)
+    others = pulses - 1 + (2 * (pulses - 1)) ** 0.5 * jnp.sqrt(peak)
+    return jnp.sqrt(((1 + 1 / log) ** 2 * peak + others) * samples) * sigma
 
 
 @jax.jit

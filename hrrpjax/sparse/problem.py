@@ -1,19 +1,23 @@
 """The problem that every solver here is given, what it answers, and how it runs under `vmap`."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
+from hrrpjax import devices
 from hrrpjax.signal import phasor, ramp
 
 MAX_SAMPLES = 8192
-SLOTS = 128
+SLOTS, MOST_SLOTS = 128, 512
 TOLERANCE = 1e-3
 Given = TypeVar("Given")
 Found = TypeVar("Found")
+Solver = TypeVar("Solver", bound=Callable[..., Any])
 
 Agree = Callable[[jax.Array], jax.Array]
 
@@ -62,29 +66,65 @@ def pose(
     observed: ArrayLike | None,
     slots: int = SLOTS,
     tolerance: float = TOLERANCE,
+    is_joint: bool = False,
 ) -> Problem:
-    """Check the arguments, and bring the largest sample to size 1. A negative `tau` becomes NaN."""
-    y = jnp.asarray(y).astype(complex)
-    if y.ndim != 1 or jnp.ndim(tau) != 0:
+    """Check the arguments, and bring the largest sample to size 1.
+
+    The weight becomes NaN if it is negative, or if the samples are so small that the arithmetic
+    would take some for 0. A problem that `is_joint` has several pulses.
+    """
+    devices.one_lapack_thread()
+    y, shape = jnp.asarray(y).astype(complex), "(pulses, samples)" if is_joint else "(samples,)"
+    if y.ndim != 1 + is_joint or not y.size or jnp.ndim(tau) != 0:
         raise ValueError(
-            f"give one problem, y (samples,) and a scalar tau, not {y.shape} and {jnp.shape(tau)}: "
+            f"give one problem, y {shape} and a scalar tau, not {y.shape} and {jnp.shape(tau)}: "
             "batch with jax.vmap"
         )
-    if not 2 <= y.size <= MAX_SAMPLES:
-        raise ValueError(f"y must have 2 to {MAX_SAMPLES} samples, not {y.size}")
+    if not 2 <= (samples := y.shape[-1]) <= MAX_SAMPLES:
+        raise ValueError(f"y must have 2 to {MAX_SAMPLES} samples, not {samples}")
     if slots < 1 or not tolerance >= 1e-12:
         raise ValueError(
             f"give slots from 1 and a tolerance from 1e-12, not {slots} and {tolerance}"
         )
-    mask = jnp.ones(y.shape, bool) if observed is None else jnp.asarray(observed)
-    if mask.shape != y.shape or mask.dtype != bool:
-        raise ValueError(f"observed must be a boolean mask {y.shape}, not {mask.dtype}{mask.shape}")
+    mask = jnp.ones(samples, bool) if observed is None else jnp.asarray(observed)
+    if mask.shape != (samples,) or mask.dtype != bool:
+        raise ValueError(
+            f"observed must be a boolean mask ({samples},), not {mask.dtype}{mask.shape}"
+        )
     y = jnp.where(mask, y, 0)
     peak = jnp.abs(y).max()
     scale = jnp.where(peak == 0, 1, peak)
+    bits = jax.lax.bitcast_convert_type(
+        jax.lax.stop_gradient(jnp.stack([y.real, y.imag])), f"int{4 * y.itemsize}"
+    )
+    # A shift by the sign alone would be compiled to a comparison, which takes subnormals for 0.
+    is_lost = (peak < 1e5 * jnp.finfo(peak.dtype).tiny) & (bits << 2).any()
     # From L on, any weight gives the answer 0.
-    weight = jnp.where(jnp.less(tau, 0), jnp.nan, jnp.minimum(tau / scale, 2 * y.size))
+    weight = jnp.where(jnp.less(tau, 0) | is_lost, jnp.nan, jnp.minimum(tau / scale, 2 * y.size))
     return Problem(jax.lax.complex(y.real / scale, y.imag / scale), mask, weight, scale)
+
+
+def any_scale(solver: Solver) -> Solver:
+    """Let a solver take NumPy's samples at sizes that 32 bits lack. It then answers in NumPy's."""
+
+    @functools.wraps(solver)
+    def scaled(y: Any, tau: Any, observed: Any = None, **options: Any) -> Any:
+        if isinstance(y, np.ndarray) and not isinstance(tau, jax.core.Tracer):
+            peak = float(np.abs(y).max(initial=0, where=np.isfinite(y)))
+            if 0 < peak < 1e-30 or peak > 1e30:
+                found = solver(
+                    y.astype(complex) / peak, np.float64(tau) / peak, observed, **options
+                )
+                signal, amplitudes = (np.asarray(found[k], complex) * peak for k in (0, 2))
+                return found._replace(signal=signal, amplitudes=amplitudes)
+        return solver(y, tau, observed, **options)
+
+    return cast(Solver, scaled)
+
+
+def slots_for(samples: int, slots: int | None) -> int:
+    """The slots that a problem gets: by default half its samples, from 128 to 512."""
+    return min(samples, min(max(SLOTS, samples // 2), MOST_SLOTS) if slots is None else slots)
 
 
 def atoms(frequencies: ArrayLike, samples: int) -> jax.Array:
@@ -108,9 +148,11 @@ def wrap(frequencies: jax.Array) -> jax.Array:
 
 
 def strongest_first(frequencies: jax.Array, amplitudes: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Atoms by falling modulus, with frequency 0 in unused slots."""
-    _, order = jax.lax.top_k(jnp.abs(amplitudes), amplitudes.size)
-    return jnp.where(amplitudes != 0, frequencies, 0)[order], amplitudes[order]
+    """Atoms by falling modulus, with frequency 0 in unused slots. There may be several pulses."""
+    moduli = jnp.abs(jnp.atleast_2d(amplitudes))
+    sizes = jnp.linalg.norm(moduli / jnp.maximum(moduli.max(), 1e-37), axis=0)
+    _, order = jax.lax.top_k(sizes, sizes.size)
+    return jnp.where(moduli.any(0), frequencies, 0)[order], amplitudes[..., order]
 
 
 def solve_each(solve: Callable[[Given, Agree], Found], problem: Given) -> Found:

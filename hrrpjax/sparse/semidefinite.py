@@ -23,6 +23,7 @@ from hrrpjax.sparse.problem import (
     Agree,
     Problem,
     Solution,
+    any_scale,
     strongest_first,
     synthesize,
     wrap,
@@ -55,6 +56,7 @@ class _State(NamedTuple):
     iterations: jax.Array
 
 
+@any_scale
 @jax.jit(static_argnames=("slots", "tolerance", "max_iterations"))
 def anm_admm(
     y: ArrayLike,

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import hrrpjax
-from hrrpjax import generative, io, matching, signal
+from hrrpjax import generative, io, matching, signal, sim
 from hrrpjax.cli.parser import build_parser
 from tests.cli.shell import rows, run
 
@@ -225,8 +225,46 @@ def test_a_library_is_built_extended_and_matched(capsys):
         ("narrow", "20.0"),
     ]
     assert matching.load_library("lib").range_spacing_m == 0.5
-    assert run("match lib q.npz --range-spacing-m 0.3") == 1
-    assert "the library's 0.5 m" in capsys.readouterr().err
+    assert run("library b.npz --extend lib --range-spacing-m 0.8 --out lib") == 1
+    assert "the library's 0.5 m. Coarser" in capsys.readouterr().err
+
+
+def test_match_takes_tracks_and_another_radar_and_can_answer_unknown(capsys):
+    def record(path, names, aspects_deg, band, **facts):
+        echoes = np.concatenate(
+            [sim.bursts(sim.vehicle(x), aspects_deg, 1.0, band=band) for x in names]
+        )
+        profiles = signal.to_profile(sim.add_noise(jax.random.key(len(path)), echoes, 20.0))
+        facts["label"] = np.repeat(names, 10 * len(aspects_deg))
+        np.savez(path, hrrp=np.concatenate(profiles), range_spacing_m=band.resolution_m, **facts)
+
+    record("t.npz", ["T72", "BMP2"], np.arange(30.0, 42), sim.WIDE_BAND)
+    wider, aspects_deg = signal.Band(10e9, 1.2e9, 150), np.arange(33.3, 36)
+    record("ask.npz", ["BMP2", "ZIL131", "T72"], aspects_deg, wider, track=np.repeat([7, 3, 5], 30))
+    assert run("library t.npz --pulses 10 --out lib") == 0
+    for _ in range(2):  # The second run replaces the first's table.
+        assert run("match lib ask.npz --per-track --false-rejection 0.1 --out m.csv") == 0
+    assert [(x["track"], x["label"], x["bursts"]) for x in rows("m.csv")] == [
+        ("7", "BMP2", "3"),
+        ("3", "unknown", "3"),
+        ("5", "T72", "3"),
+    ]
+    assert "dropped" not in capsys.readouterr().out
+    assert run("match lib ask.npz --pulses 8") == 0
+    assert "dropped 18 of 90 pulses" in capsys.readouterr().out
+    assert run("match lib ask.npz --held-out t.npz --false-rejection 0.1 --out t.npz") == 1
+
+
+def test_scatterers_takes_a_window_and_a_gate_and_says_why_it_found_none(capsys):
+    spectra = signal.to_spectrum(points([2.3, -4.6], 0))
+    np.save("w.npy", signal.to_profile(spectra * np.hamming(spectra.shape[1])))
+    assert run("scatterers w.npy") == 1
+    assert "Give --window" in capsys.readouterr().err
+    assert run("scatterers w.npy --window Hamming --gate -6 0 --pulses 4 --out s.csv") == 0
+    found = [float(row["range_cells"]) for row in rows("s.csv")]
+    np.testing.assert_allclose(found, [-4.6] * len(spectra), atol=0.03)
+    assert run("scatterers w.npy --window hamming --noise-rms 5") == 0
+    assert "no scatterer that stands clear of the noise" in capsys.readouterr().out
 
 
 def test_a_generator_is_trained_on_simulated_vehicles_and_sampled(monkeypatch, capsys):

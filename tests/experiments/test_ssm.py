@@ -16,7 +16,12 @@ FIELDS = {
     "open_set": {"left_out", "auroc", "false_rejection"},
     "occlusion": {"hidden_share", "accuracy"},
     "measured": {"source", "error_db"},
+    "robustness": {"hardship", "accuracy", "auroc"},
+    "meshes": {"hardship", "accuracy", "auroc"},
+    "scatterer_count": {"scatterers", "accuracy", "top_three_share"},
+    "mstar": {"templates_per_type", "accuracy", "auroc"},
 }
+TABLES_ONLY = ("score_matrix", "robustness", "meshes", "mstar")
 
 
 def command(study, folder, *options):
@@ -30,15 +35,15 @@ def records(folder):
 
 @pytest.mark.parametrize("study", FIELDS)
 def test_every_study_runs_at_the_smoke_budget(request, tmp_path, study):
-    if study == "measured":
+    if is_measured := study in ("measured", "mstar"):
         request.getfixturevalue("data_dir")
     assert main(command(study, tmp_path)) == 0
     found = records(tmp_path)
-    assert {"anm", "ssm-anm"} & {record["method"] for record in found}
+    assert {"anm", "ssm-anm", "speckle"} & {record["method"] for record in found}
     for record in found:
         assert FIELDS[study] <= set(record)
-        assert record["data"] == ("measured" if study == "measured" else "simulated")
-    assert ("<img" in (tmp_path / "report.html").read_text()) == (study != "score_matrix")
+        assert record["data"] == ("measured" if is_measured else "simulated")
+    assert ("<img" in (tmp_path / "report.html").read_text()) == (study not in TABLES_ONLY)
 
 
 @pytest.mark.parametrize("solver", ["anm", "admm"])
@@ -111,7 +116,7 @@ def test_the_order_holds_or_fails_only_beyond_the_noise():
     ("study", "option", "advice"),
     [
         ("snr_sweep", "solver=scs", "choose from anm, admm"),
-        ("snr_sweep", "methods=ssm", "choose from ssm-anm"),
+        ("snr_sweep", "methods=ssm", "choose from speckle, ssm-anm"),
         ("snr_sweep", "types=T72,T99", "no vehicle is called 'T99'"),
         ("snr_sweep", "cpis=1", "at least 2"),
         ("snr_sweep", "snrs_db=()", "must hold something"),

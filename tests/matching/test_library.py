@@ -1,6 +1,7 @@
 import dataclasses
 import functools
 import json
+from pathlib import Path
 
 import chex
 import jax
@@ -26,7 +27,9 @@ def bursts(name, offset_deg=0.0):
 
 
 @functools.cache
-def library():
+def library(method=None):
+    if method:
+        return library()._replace(method=method)
     both = np.concatenate([bursts("T72"), bursts("BMP2")])
     return matching.build_library(both, ["T72"] * 12 + ["BMP2"] * 12, np.tile(ASPECTS, 2))
 
@@ -70,34 +73,108 @@ def test_range_alignment_undoes_any_walk():
     assert left.std(1).mean() < 0.15
 
 
-def test_a_match_ranks_types_with_their_aspects():
+either = pytest.mark.parametrize("method", ["speckle", "ssm-anm"])
+
+
+@either
+def test_a_match_ranks_types_with_their_aspects(method):
     for name in ("T72", "BMP2"):
-        found = [matching.match(library(), burst) for burst in bursts(name, 0.3)]
+        found = [matching.match(library(method), burst) for burst in bursts(name, 0.3)]
         assert all(match.types[0] == name and len(match.types) == 2 for match in found)
         assert all(1 >= match.scores[0] > match.scores[1] > 0 for match in found)
         assert np.median(np.abs([match.aspect_deg[0] for match in found] - ASPECTS)) <= 1
         assert found[0].is_known is None
 
 
+@either
 @settings(max_examples=15)
 @given(st.integers(0, 11), st.floats(-200, 200), st.integers(-60, 60), st.integers(0, 2**32 - 1))
-def test_range_gain_and_pulse_phases_do_not_change_the_winner(row, cells, decades, seed):
+def test_range_gain_and_pulse_phases_do_not_change_the_winner(method, row, cells, decades, seed):
     burst = bursts("BMP2", 0.3)[row]
     phases = np.exp(2j * np.pi * np.random.default_rng(seed).uniform(size=(10, 1)))
-    before = matching.match(library(), burst)
-    after = matching.match(library(), moved(burst, cells) * phases * 10.0**decades)
+    before = matching.match(library(method), burst)
+    after = matching.match(library(method), moved(burst, cells) * phases * 10.0**decades)
     assert (after.types, after.templates[0]) == (before.types, before.templates[0])
     np.testing.assert_allclose(after.scores, before.scores, atol=0.03)
 
 
-def test_a_calibrated_library_rejects_a_stranger():
-    held_out = np.concatenate([bursts("T72", 0.6), bursts("BMP2", 0.6)])
-    calibrated = matching.calibrate(library(), held_out, 0.1)
-    known, strange = (
-        [matching.match(calibrated, b).is_known for b in bursts(n, 0.3)] for n in ("T72", "BTR70")
+@either
+def test_a_calibrated_library_rejects_a_stranger(method):
+    def known(seed):
+        aspects_deg = np.random.default_rng(seed).uniform(30, 41, 60)
+        echoes = np.concatenate(
+            [sim.bursts(VEHICLES[x], aspects_deg, 1.0) for x in ("T72", "BMP2")]
+        )
+        return to_profile(sim.add_noise(jax.random.key(seed), echoes, 20.0))
+
+    calibrated = matching.calibrate(library(method), known(1), 0.1)
+    kept, strange = (
+        np.mean([x.is_known for x in matching.match(calibrated, some)])
+        for some in (known(2), bursts("BTR70", 0.3))
     )
-    assert sum(known) >= 10
-    assert sum(strange) <= 2
+    assert kept >= 10 / 12
+    assert strange <= 2 / 12
+    assert 0 < matching.calibrate(library(method), None, 0.1).threshold < calibrated.threshold
+
+
+@either
+def test_a_batch_its_signatures_and_a_track_agree_with_single_bursts(method):
+    some = bursts("BMP2", 0.3)[:5]
+    singly = [matching.match(library(method), burst) for burst in some]
+    for together in (
+        matching.match(library(method), some),
+        matching.match_signatures(library(method), matching.signatures(some)),
+    ):
+        np.testing.assert_allclose([x.scores for x in together], [x.scores for x in singly], 1e-3)
+    track = matching.join_track(library(method), singly)
+    assert (track.types, track.templates[0]) == (("BMP2", "T72"), singly[-1].templates[0])
+    np.testing.assert_allclose(track.scores, np.prod([x.scores for x in singly], 0) ** 0.2, 1e-5)
+
+
+def test_a_setting_that_only_ssm_anm_has_chooses_it():
+    assert library().matcher == "speckle"
+    assert library()._replace(extraction=matching.Extraction(align=False)).matcher == "speckle"
+    assert library()._replace(extraction=matching.Extraction("omp")).matcher == "ssm-anm"
+    assert library()._replace(scoring=matching.Scoring(occluded=True)).matcher == "ssm-anm"
+    with pytest.raises(ValueError, match="5 pulses and the templates 10"):
+        matching.match(library("ssm-anm"), bursts("T72")[0, :5])
+    assert matching.match(library(), bursts("T72", 0.3)[0, :5]).types[0] == "T72"
+
+
+@either
+@pytest.mark.parametrize(("bandwidth_hz", "cells"), [(0.7e9, 96), (1e9, 200), (1.5e9, 160)])
+def test_bursts_of_another_radar_are_matched_by_their_spacing(method, bandwidth_hz, cells):
+    band = BAND._replace(bandwidth_hz=bandwidth_hz, samples=cells)
+    known = library(method)._replace(range_spacing_m=BAND.resolution_m)
+    echoes = [sim.bursts(VEHICLES[x], ASPECTS + 0.3, 1.0, band=band) for x in known.class_names]
+    queries = to_profile(sim.add_noise(jax.random.key(1), np.concatenate(echoes), 20.0))
+    found = matching.match(known, queries, band.resolution_m)
+    assert sum(np.repeat(known.class_names, 12) == [x.types[0] for x in found]) >= 22
+    if bandwidth_hz < 1e9:
+        with pytest.raises(ValueError, match="Coarser templates cannot join"):
+            matching.extend_library(known, queries, "new", np.arange(24), band.resolution_m)
+    else:
+        more = matching.extend_library(known, queries, "new", np.arange(24), band.resolution_m)
+        places = [
+            x.templates[x.types.index("new")] for x in matching.match(more, bursts("T72", 0.3))
+        ]
+        assert np.median(np.abs(np.subtract(places, 24 + np.arange(12)))) == 0
+
+
+def test_the_accelerators_batch_gives_the_cpus_matches(monkeypatch):
+    expected = matching.match(library(), bursts("T72", 0.3))
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    found = matching.match(library(), bursts("T72", 0.3))
+    np.testing.assert_allclose([x.scores for x in found], [x.scores for x in expected], atol=2e-3)
+
+
+def test_a_released_library_gives_its_released_scores_and_can_match_by_speckle():
+    folder = Path(__file__).with_name("format_1")
+    old, stored = matching.load_library(folder / "library.npz"), np.load(folder / "matches.npz")
+    found = matching.match(old, stored["bursts"])
+    np.testing.assert_allclose([x.scores for x in found], stored["scores"], atol=0.01)
+    upgraded = matching.match(old._replace(method="speckle"), stored["bursts"])
+    assert [x.types[0] for x in upgraded] == ["T72", "BMP2"]
 
 
 def test_a_saved_library_reopens_whole_and_extends_as_if_built_at_once(tmp_path):
@@ -141,7 +218,8 @@ def test_format_1_opens_and_a_newer_or_damaged_file_is_named(tmp_path):
     write(1)
     old = matching.load_library(path)
     assert (old.extraction.solver, old.errors, old.threshold) == ("omp", (0.2, 0.1), 0.5)
-    write(2)
+    assert old.matcher == "ssm-anm"
+    write(3)
     with pytest.raises(ValueError, match=r"old\.npz.*upgrade"):
         matching.load_library(path)
     path.write_bytes(path.read_bytes()[:200])
@@ -158,7 +236,7 @@ def test_format_1_opens_and_a_newer_or_damaged_file_is_named(tmp_path):
         (lambda x: np.tile(x, 100), "8 to 2048 cells"),
         (lambda x: x * np.nan, "NaN"),
         (lambda x: x * 0, "all zero"),
-        (lambda x: x[:5], "5 pulses and the templates 10"),
+        (lambda x: x[:, :64], "give `range_spacing_m` for the library"),
     ],
 )
 def test_a_burst_that_cannot_be_matched_is_refused(spoil, message):

@@ -33,7 +33,7 @@ def signatures(rng, count, sets=2):
 
 
 def first(stacked):
-    return Signature(*(x[0] for x in stacked))
+    return jax.tree.map(lambda x: x[0], stacked)
 
 
 @given(SEEDS)

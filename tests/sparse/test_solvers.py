@@ -1,6 +1,9 @@
 """Both solvers of atomic-norm minimisation. Batches share one shape, and so one compilation."""
 
 import functools
+import os
+import subprocess
+import sys
 
 import jax
 import numpy as np
@@ -142,7 +145,7 @@ def test_vehicles_are_solved_from_0_to_30_db():
 
 def test_an_accelerators_batch_gives_the_cpus_answers():
     y, tau = six_scatterers(0, BATCH, L, 30.0)
-    solver = functools.partial(gridless._solve, L, 1e-3, 150)
+    solver = functools.partial(gridless.search, gridless.newton_step, L, 1e-3, 150)
     posed = jax.vmap(lambda y, tau: problem.pose(y, tau, None))(y, tau)
     together = jax.jit(functools.partial(problem.solve_together, solver))(posed)
     assert together.converged.all()
@@ -170,3 +173,46 @@ def test_batches_may_be_nested_and_share_arguments():
 def test_a_wrong_shape_is_refused(solver, arguments, message):
     with pytest.raises(ValueError, match=message):
         solver(*arguments)
+
+
+@both
+def test_samples_too_small_for_32_bits_are_solved_or_not_called_converged(solver):
+    for scale in (1e-40, 1e-200, 1e200):
+        found = solver(scale * tones([0.3], [2]), scale * L / 2, slots=2)
+        assert found.converged
+        assert abs(found.amplitudes[0]) / scale == pytest.approx(1.5, abs=1e-2)
+    assert not solve(solver, 1e-40 * tones([0.3], [2]), 1e-40).converged.any()
+
+
+def test_a_batch_on_all_cores_is_the_vmapped_one():
+    y, tau = six_scatterers(0, 4 * BATCH, L, 20.0)
+    observed = np.random.default_rng(0).random(y.shape) < 0.9
+    scales = np.resize([1, 1e-40], len(y))
+    found = sparse.anm_batch(y * scales[:, None], tau * scales, observed)
+    expected = solve(sparse.anm, y[-BATCH:], tau[-BATCH:], observed[-BATCH:])
+    assert found.converged.all()
+    np.testing.assert_allclose(
+        (found.signal / scales[:, None])[-BATCH:], expected.signal, atol=0.02
+    )
+
+
+@pytest.mark.parametrize(("count", "given", "snr_db"), [(200, 1, 40), (100, 0.7, 30)])
+def test_hundreds_of_scatterers_in_1024_samples_converge(count, given, snr_db):
+    rng = np.random.default_rng(0)
+    cycles = rng.random((count, 1)) * np.arange(1024) + rng.random((count, 1))
+    clean = rng.uniform(0.3, 1, count) @ np.exp(2j * np.pi * cycles)
+    (y,), (tau,) = with_noise(rng, clean[None], snr_db)
+    assert sparse.anm(y, tau, rng.random(1024) < given).converged
+
+
+def test_a_solver_leaves_jaxs_openblas_one_thread_and_numpys_its_own():
+    code = """
+import numpy, threadpoolctl
+from hrrpjax import sparse
+threads = lambda: {x["filepath"]: x["num_threads"] for x in threadpoolctl.threadpool_info()}
+threadpoolctl.threadpool_limits(2, "blas")
+sparse.debias(numpy.ones(4), numpy.zeros(1), numpy.ones(1))
+assert all(n == 1 + ("numpy.libs" in path) for path, n in threads().items() if "openblas" in path)
+"""
+    env = {name: x for name, x in os.environ.items() if name != "OPENBLAS_NUM_THREADS"}
+    subprocess.run([sys.executable, "-c", code], env=env, check=True)

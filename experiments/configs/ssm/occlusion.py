@@ -16,7 +16,14 @@ def get_config() -> ConfigDict:
     config = matching.get_config()
     config.title = "Occluded targets"
     config.study = "occlusion"
-    config.methods = ("ssm-anm-occluded", "ssm-anm", "ssm-anm-separate", "hsm-omp", CONTROL)
+    config.methods = (
+        "speckle",
+        "ssm-anm-occluded",
+        "ssm-anm",
+        "ssm-anm-separate",
+        "hsm-omp",
+        CONTROL,
+    )
     config.cpi = 10
     config.snr_db = 20.0
     config.hidden_shares = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)

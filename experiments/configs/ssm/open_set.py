@@ -16,7 +16,7 @@ def get_config() -> ConfigDict:
     config = matching.get_config()
     config.title = "Unknown targets"
     config.study = "open_set"
-    config.methods = ("ssm-anm", "ssm-omp", "ssm-anm-separate", "hsm-omp", CONTROL)
+    config.methods = ("speckle", "ssm-anm", "ssm-omp", "ssm-anm-separate", "hsm-omp", CONTROL)
     config.cpi = 10
     config.snr_db = 20.0
     config.false_rejection = 0.05

@@ -15,7 +15,14 @@ def get_config() -> ConfigDict:
     config = matching.get_config()
     config.title = "Scores between types"
     config.study = "score_matrix"
-    config.methods = ("rsm-anm-separate", "ssm-anm-separate", "rsm-anm", "ssm-anm")
+    config.methods = (
+        "rsm-anm-paper",
+        "ssm-anm-paper",
+        "rsm-anm-separate",
+        "ssm-anm-separate",
+        "rsm-anm",
+        "ssm-anm",
+    )
     config.cpi = 10
     config.snr_db = 20.0
     return config

@@ -31,7 +31,7 @@ def get_config() -> ConfigDict:
     config.extraction.trials = 30
     config.matching = snr_sweep.get_config()
     config.matching.update({"cpis": (10,), "snrs_db": (0.0, 10.0, 20.0), "trials": 40})
-    config.matching.methods = ("ssm-anm", "ssm-omp", "correlation")
+    config.matching.methods = ("speckle", "ssm-anm", "ssm-omp", "correlation")
     config.generation = conditioning.get_config()
     config.generation.update({"conditionings": ("both",), "queries": 500})
     config.generation.ships.update({"count": 200, "training_rows": 30, "held_out_rows": 360})

@@ -1,0 +1,62 @@
+"""A CPU's cores. XLA runs a loop over small problems on one, and OpenBLAS spins on them all."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import jax
+import scipy.linalg  # noqa: F401  (It loads the OpenBLAS that JAX calls.)
+import threadpoolctl
+
+_MOST_THREADS = 8  # Beyond this they only wait for the interpreter.
+
+
+def on_cores(
+    function: Callable[[Any], Any],
+    items: Sequence[Any],
+    progress: Callable[[int], object] | None = None,
+) -> list[Any]:
+    """`function` of each item as host arrays, on a thread for each core. It must not be traced.
+
+    It must not factorise a batch of matrices: jaxlib then waits for XLA's threads on one of them,
+    and as many such calls as there are cores wait for ever.
+
+    >>> [int(x) for x in on_cores(jax.numpy.square, [1, 2, 3])]
+    [1, 4, 9]
+    """
+    if len(items) == 1 and progress is None:
+        return [jax.device_get(function(items[0]))]
+    is_wide = jax.config.read("jax_enable_x64")  # A thread does not inherit it.
+
+    def run(item: Any) -> Any:
+        with jax.enable_x64(is_wide):
+            return jax.device_get(function(item))
+
+    found, pool = [], ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        for result in pool.map(run, items):
+            found.append(result)
+            if progress is not None:
+                progress(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return found
+
+
+@functools.cache
+def one_lapack_thread() -> None:
+    """From now on run the OpenBLAS under JAX and SciPy on one thread, unless the user chose.
+
+    Its threads gain nothing on small matrices. They wait for each other by spinning, so on a busy
+    machine each of a solver's thousands of calls can lose a time slice. NumPy's own copy is spared.
+    """
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        for library in threadpoolctl.ThreadpoolController().lib_controllers:
+            if (
+                library.internal_api == "openblas"
+                and "numpy" not in Path(library.filepath).parent.name
+            ):
+                library.set_num_threads(1)
