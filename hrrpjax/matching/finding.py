@@ -90,9 +90,8 @@ def burst_scatterers(
     places = np.arange(4 * samples) / 4 - samples / 2
     peak = heights.max(initial=0, where=(places > near - 0.25) & (places < far + 0.25))
     noise = sparse.weight_for_noise(sigma, observed.sum(), len(spectra))
-    lines, converged = _solve(
-        spectra, jnp.maximum(noise, peak * 10 ** (-dynamic_range_db / 20)), observed
-    )
+    tau = jnp.maximum(noise, peak * 10 ** (-dynamic_range_db / 20))
+    lines, converged = _solve(spectra, tau, observed, noise)
 
     ranges, amplitudes = map(np.asarray, locate(lines))
     is_listed = amplitudes.any(0) & (near <= ranges) & (ranges <= far)
@@ -177,11 +176,16 @@ def _band(profiles: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]
 
 @jax.jit
 def _solve(
-    spectra: jax.Array, tau: jax.Array, observed: jax.Array
+    spectra: jax.Array, tau: jax.Array, observed: jax.Array, noise: jax.Array
 ) -> tuple[sparse.Lines, jax.Array]:
     if len(spectra) == 1:
         found = sparse.anm(spectra[0], tau, observed)
-    else:
-        found = sparse.anm_joint(spectra, tau, observed)
-    amplitudes = jnp.atleast_2d(found.amplitudes)
-    return sparse.debias(spectra, found.frequencies, amplitudes, observed), found.converged
+        lines = sparse.debias(spectra, found.frequencies, found.amplitudes[None], observed)
+        return lines, found.converged
+    # A burst resolves atoms so close that least squares would cancel them, at the size of the
+    # noise many times over. A few passes under a strong ridge restore only what is well known.
+    found = sparse.anm_joint(spectra, tau, observed)
+    lines, ridge = sparse.Lines(*found[:3]), 1e-3 + 0.4 * jnp.square(noise / (tau + 1e-30))
+    for _ in range(3):
+        lines = sparse.debias(spectra, lines.frequencies, lines.amplitudes, observed, ridge)
+    return lines, found.converged

@@ -50,13 +50,17 @@ class Points(NamedTuple):
 
 def nearest(a: Points, b: Points, errors: Errors) -> jax.Array:
     """The Mahalanobis distance (Eq. 30) from each point of `a` to the nearest of `b`."""
-    a_x, a_y = a.ranges * (1 / errors.range), a.intensities * (1 / errors.intensity)
-    b_x = jnp.where(b.intensities > 0, b.ranges * (1 / errors.range), FAR)
-    b_y = b.intensities * (1 / errors.intensity)
+    # In units of intensity, and alike for both sets, so that the two directions share this work.
+    a_x, b_x = (
+        jnp.where(x.intensities > 0, x.ranges * (errors.intensity / errors.range), FAR)
+        for x in (a, b)
+    )
+    a_y, b_y = a.intensities, b.intensities
     # Unrolled, this is one element-wise loop, and no table of all pairs is ever stored.
     squares = [jnp.square(a_x - b_x[k]) + jnp.square(a_y - b_y[k]) for k in range(b_x.size)]
     # `where` is one instruction on a CPU. `minimum`, which looks out for NaN, is three.
-    return jnp.sqrt(functools.reduce(lambda x, y: jnp.where(x < y, x, y), squares))
+    least = functools.reduce(lambda x, y: jnp.where(x < y, x, y), squares)
+    return jnp.sqrt(least) * (1 / errors.intensity)
 
 
 def hausdorff(a: Points, b: Points, errors: Errors) -> jax.Array:
@@ -113,7 +117,7 @@ def aligned_ranges(query: Signature, template: Signature) -> jax.Array:
     lags = np.arange(-reach, reach)
     lagged = query.envelope[(np.arange(cells)[:, None] + lags) % cells]
     fits = jnp.matmul(template.envelope, lagged, precision="highest")
-    return template.ranges + lags[0] + peak(fits)
+    return template.ranges + jax.lax.optimization_barrier(lags[0] + peak(fits))
 
 
 def matching_matrix(

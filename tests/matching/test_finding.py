@@ -70,6 +70,7 @@ def test_every_pulse_of_a_measured_chip_has_scatterers_on_the_vehicle(data_dir):
     found = matching.burst_scatterers(signal.to_profile(samples), most=10)
     assert found.converged
     assert found.amplitudes.all()
+    assert np.abs(found.amplitudes).max() < np.abs(signal.to_profile(samples, 512)).max()
     assert np.abs(found.ranges).max() * band.resolution_m < 3.5  # A BMP2 is 6.7 m long.
 
 
