@@ -1,6 +1,7 @@
 """A CPU's cores. XLA runs a loop over small problems on one, and OpenBLAS spins on them all."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import scipy.linalg  # noqa: F401  (It loads the OpenBLAS that JAX calls.)
 import threadpoolctl
 
@@ -24,7 +26,7 @@ def on_cores(
     It must not factorise a batch of matrices: jaxlib then waits for XLA's threads on one of them,
     and as many such calls as there are cores wait for ever.
 
-    >>> [int(x) for x in on_cores(jax.numpy.square, [1, 2, 3])]
+    >>> [int(x) for x in on_cores(jnp.square, [1, 2, 3])]
     [1, 4, 9]
     """
     if len(items) == 1 and progress is None:
@@ -44,6 +46,22 @@ def on_cores(
     finally:
         pool.shutdown(cancel_futures=True)
     return found
+
+
+def by_blocks(function: Callable[[Any], jax.Array], rows: Any, most: int) -> jax.Array:
+    """`function`, a number for each of `rows`, on `most` at a time, which stay in the cache."""
+    count = len(jax.tree.leaves(rows)[0])
+    blocks = math.ceil(count / most)
+    size = math.ceil(count / blocks)
+
+    def fill(block: jax.Array, table: jax.Array) -> jax.Array:
+        # The last block overlaps the one before, so that the rows are never padded or copied.
+        first = jnp.minimum(block * size, count - size)
+        some = jax.tree.map(lambda x: jax.lax.dynamic_slice_in_dim(x, first, size), rows)
+        return jax.lax.dynamic_update_slice_in_dim(table, function(some), first, 0)
+
+    table: jax.Array = jax.lax.fori_loop(0, blocks, fill, jnp.zeros(count))
+    return table
 
 
 @functools.cache

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from hrrpjax import devices
 from hrrpjax.matching.motion import peak
 from hrrpjax.matching.signature import Signature
 
@@ -50,17 +51,13 @@ class Points(NamedTuple):
 
 def nearest(a: Points, b: Points, errors: Errors) -> jax.Array:
     """The Mahalanobis distance (Eq. 30) from each point of `a` to the nearest of `b`."""
-    # In units of intensity, and alike for both sets, so that the two directions share this work.
-    a_x, b_x = (
-        jnp.where(x.intensities > 0, x.ranges * (errors.intensity / errors.range), FAR)
-        for x in (a, b)
-    )
-    a_y, b_y = a.intensities, b.intensities
+    a_x, a_y = a.ranges * (1 / errors.range), a.intensities * (1 / errors.intensity)
+    b_x = jnp.where(b.intensities > 0, b.ranges * (1 / errors.range), FAR)
+    b_y = b.intensities * (1 / errors.intensity)
     # Unrolled, this is one element-wise loop, and no table of all pairs is ever stored.
     squares = [jnp.square(a_x - b_x[k]) + jnp.square(a_y - b_y[k]) for k in range(b_x.size)]
     # `where` is one instruction on a CPU. `minimum`, which looks out for NaN, is three.
-    least = functools.reduce(lambda x, y: jnp.where(x < y, x, y), squares)
-    return jnp.sqrt(least) * (1 / errors.intensity)
+    return jnp.sqrt(functools.reduce(lambda x, y: jnp.where(x < y, x, y), squares))
 
 
 def hausdorff(a: Points, b: Points, errors: Errors) -> jax.Array:
@@ -117,7 +114,7 @@ def aligned_ranges(query: Signature, template: Signature) -> jax.Array:
     lags = np.arange(-reach, reach)
     lagged = query.envelope[(np.arange(cells)[:, None] + lags) % cells]
     fits = jnp.matmul(template.envelope, lagged, precision="highest")
-    return template.ranges + jax.lax.optimization_barrier(lags[0] + peak(fits))
+    return template.ranges + lags[0] + peak(fits)
 
 
 def matching_matrix(
@@ -177,18 +174,8 @@ def scores(
     """
     if (cells := query.envelope.size) != (expected := templates.envelope.shape[1]):
         raise ValueError(f"the burst has {cells} range cells and the templates {expected}")
-    count = len(templates.weights)
-    blocks = math.ceil(count / max(1, _BLOCK // query.weights.size**2))
-    size = math.ceil(count / blocks)
-
-    def score_block(block: jax.Array, table: jax.Array) -> jax.Array:
-        # The last block overlaps the one before, so that the library is never padded or copied.
-        first = jnp.minimum(block * size, count - size)
-        some = jax.tree.map(lambda x: jax.lax.dynamic_slice_in_dim(x, first, size), templates)
-        best = jax.vmap(lambda one: matching_matrix(query, one, errors, scoring).max())(some)
-        return jax.lax.dynamic_update_slice_in_dim(table, best, first, 0)
-
-    return jax.lax.fori_loop(0, blocks, score_block, jnp.zeros(count))
+    best = jax.vmap(lambda one: matching_matrix(query, one, errors, scoring).max())
+    return devices.by_blocks(best, templates, max(1, _BLOCK // query.weights.size**2))
 
 
 def estimate_errors(templates: Signature, labels: np.ndarray, aspect_deg: np.ndarray) -> Errors:

@@ -12,11 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.fft import dct
 
+from hrrpjax import devices
 from hrrpjax.matching.power import noise_level, smooth
 from hrrpjax.signal import unit_length
 
 SHORTLIST = 5  # templates of each type, by each part of their `sketch`
 
+_BLOCK = 1024  # templates
 _PIECE = 8  # points, of half a cell each
 _SLIDES = np.arange(-2, 3)  # points
 _MOST_LAG = 192  # points
@@ -106,16 +108,18 @@ def shortlist(
         Rows of the library and their lags in points, each `(types, shortlisted)`.
     """
     reach = min(3 * power.size // 16, _MOST_LAG)
-    found = []
-    for own, theirs in zip(sketch(power), sketches, strict=True):
+
+    def choose(own: jax.Array, theirs: jax.Array) -> tuple[jax.Array, jax.Array]:
         points = np.arange(0, power.size, power.size // theirs.shape[1])
         lagged = own[(np.arange(-reach, reach)[:, None] + points) % power.size]
-        fits = jnp.matmul(lagged, theirs.T, precision="highest")
-        _, best = jax.lax.top_k(fits.max(0)[rows], min(SHORTLIST, rows.shape[1]))
+        fits = devices.by_blocks(lambda some: (lagged @ some.T).max(0), theirs, _BLOCK)
+        _, best = jax.lax.top_k(fits[rows], min(SHORTLIST, rows.shape[1]))
         chosen = jnp.take_along_axis(rows, best, 1)
-        found.append((chosen, fits[:, chosen].argmax(0) - reach))
-    chosen, lags = map(jnp.hstack, zip(*found, strict=True))
-    return chosen, lags
+        return chosen, (theirs[chosen] @ lagged.T).argmax(-1) - reach
+
+    with jax.default_matmul_precision("highest"):
+        chosen, lags = zip(*map(choose, sketch(power), sketches), strict=True)
+    return jnp.hstack(chosen), jnp.hstack(lags)
 
 
 def speckle_scores(
