@@ -84,20 +84,27 @@ def burst_scatterers(
         sigma = sparse.estimate_noise(spectra[0], observed)
     else:
         sigma = sparse.noise_floor(spectra)
-    lags = jnp.zeros(1) if len(spectra) == 1 else steadied(to_profile(spectra))[1]
-    spectra = np.asarray(motion.move(jnp.asarray(spectra), lags))
-    heights = samples * jnp.linalg.norm(to_profile(spectra, 4 * samples), axis=0)
-    places = np.arange(4 * samples) / 4 - samples / 2
-    peak = heights.max(initial=0, where=(places > near - 0.25) & (places < far + 0.25))
     noise = sparse.weight_for_noise(sigma, observed.sum(), len(spectra))
-    tau = jnp.maximum(noise, peak * 10 ** (-dynamic_range_db / 20))
-    lines, converged = _solve(spectra, tau, observed, noise)
+    places = np.arange(4 * samples) / 4 - samples / 2
+
+    def fit(lags: np.ndarray) -> tuple[sparse.Lines, jax.Array, np.ndarray]:
+        moved = motion.move(jnp.asarray(spectra), jnp.asarray(lags))
+        heights = samples * jnp.linalg.norm(to_profile(moved, 4 * samples), axis=0)
+        peak = heights.max(initial=0, where=(places > near - 0.25) & (places < far + 0.25))
+        tau = jnp.maximum(noise, peak * 10 ** (-dynamic_range_db / 20))
+        return *_solve(moved, tau, observed, noise), lags
+
+    fits = [fit(np.zeros(len(spectra), np.float32))]
+    if len(spectra) > 1 and (walk := np.asarray(steadied(to_profile(spectra))[1])).any():
+        fits.append(fit(walk))
+    # A few scatterers that fade in turn can look like one that walks, but then gain atoms.
+    lines, converged, lags = min(fits, key=lambda x: int(x[0].amplitudes.any(0).sum()) or np.inf)
 
     ranges, amplitudes = map(np.asarray, locate(lines))
     is_listed = amplitudes.any(0) & (near <= ranges) & (ranges <= far)
     order = np.argsort(~is_listed, kind="stable")[:most]
-    turns = np.exp(-2j * np.pi * np.asarray(lags)[:, None] * (samples // 2) / samples)
-    walked = (ranges - np.asarray(lags)[:, None] + samples / 2) % samples - samples / 2
+    turns = np.exp(-2j * np.pi * lags[:, None] * (samples // 2) / samples)
+    walked = (ranges - lags[:, None] + samples / 2) % samples - samples / 2
     return BurstScatterers(
         (is_listed * walked * (cells / samples))[:, order],
         (is_listed * amplitudes * turns * scale)[:, order],

@@ -6,6 +6,7 @@ from scipy.signal import windows
 
 from hrrpjax import io, matching, signal
 from hrrpjax.matching.finding import check_unwindowed
+from hrrpjax.matching.power import steadied
 
 L, RANGES, AMPLITUDES = 64, np.array([-10.3, 4.55, 21.2]), np.array([1, 0.7j, 0.4])
 
@@ -86,3 +87,11 @@ def test_any_name_gives_a_window_of_mean_1_or_a_message(name):
     else:
         assert window.mean() == pytest.approx(1)
         np.testing.assert_allclose(window, window[::-1], atol=1e-9)
+
+
+def test_scatterers_that_fade_in_turn_are_not_taken_for_a_walk():
+    fading = np.array([[1, 0.02], [0.9j, 0.03], [0.1, 1], [-1, 0.05j], [0.8, 0.02]])
+    burst = signal.to_profile(spectra(RANGES[:2], fading, 0.002, 5))
+    assert steadied(burst)[1].any()
+    found = matching.burst_scatterers(burst, most=3)
+    np.testing.assert_allclose(found.ranges, [[*RANGES[:2], 0]] * 5, atol=0.02)
