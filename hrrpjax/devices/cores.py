@@ -24,7 +24,8 @@ def on_cores(
     """`function` of each item as host arrays, on a thread for each core. It must not be traced.
 
     It must not factorise a batch of matrices: jaxlib then waits for XLA's threads on one of them,
-    and as many such calls as there are cores wait for ever.
+    and as many such calls as there are cores wait for ever. So too for large FFTs, unless they are
+    those of `signal.fourier`.
 
     >>> [int(x) for x in on_cores(jnp.square, [1, 2, 3])]
     [1, 4, 9]

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hrrpjax.signal import phasor, ramp, unit_length
+from hrrpjax.signal import fourier, phasor, ramp, unit_length
 
 _OVERSAMPLING = 4
 _PASSES = 3
@@ -30,12 +30,12 @@ def centre(spectra: jax.Array) -> jax.Array:
 
 def envelope_series(spectra: jax.Array) -> jax.Array:
     """The Fourier series of the RMS profile over the range window."""
-    return jnp.fft.rfft(jnp.sqrt(jnp.square(_magnitudes(spectra)).mean(0)))
+    return fourier.rfft(jnp.sqrt(jnp.square(_magnitudes(spectra)).mean(0)))
 
 
 def _magnitudes(spectra: jax.Array) -> jax.Array:
     """Each pulse's magnitude profile, interpolated, with range 0 first."""
-    return jnp.abs(jnp.fft.ifft(spectra, _OVERSAMPLING * spectra.shape[-1]))
+    return jnp.abs(fourier.ifft(spectra, _OVERSAMPLING * spectra.shape[-1]))
 
 
 def peak(values: jax.Array) -> jax.Array:
@@ -59,7 +59,7 @@ def align_range(spectra: jax.Array) -> jax.Array:
 
 def likeliest_lags(profiles: jax.Array, passes: int) -> jax.Array:
     """The moves `(pulses,)` of `align_range`, in points, for powers `(pulses, points)`."""
-    powers, (pulses, points) = jnp.fft.rfft(profiles), profiles.shape
+    powers, (pulses, points) = fourier.rfft(profiles), profiles.shape
 
     def refit(step: jax.Array, state: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         placed, lags = state
@@ -74,8 +74,9 @@ def likeliest_lags(profiles: jax.Array, passes: int) -> jax.Array:
 
 
 def likeliest_lag(own: jax.Array, others: jax.Array) -> jax.Array:
-    """The move of one pulse, from the Fourier series of its power and of the others' sum."""
-    expected = jnp.fft.irfft(others)
-    precision = jnp.fft.rfft(1 / (expected + _FLOOR * expected.mean() + 1e-20))
-    costs = jnp.fft.fftshift(jnp.fft.irfft((precision * own.conj()).at[0].set(0)))
-    return jnp.where(expected.any() & own.any(), peak(-costs) - expected.size // 2, 0)
+    """The move `(...)` of a pulse, from the Fourier series of its power and of the others' sum."""
+    expected = fourier.irfft(others)
+    precision = fourier.rfft(1 / (expected + _FLOOR * expected.mean(-1, keepdims=True) + 1e-20))
+    costs = jnp.fft.fftshift(fourier.irfft((precision * own.conj()).at[..., 0].set(0)), -1)
+    lags = jnp.vectorize(peak, signature="(n)->()")(-costs) - expected.shape[-1] // 2
+    return jnp.where(expected.any(-1) & own.any(-1), lags, 0)

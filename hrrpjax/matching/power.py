@@ -9,7 +9,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax.matching import motion
-from hrrpjax.signal import phasor, to_spectrum
+from hrrpjax.signal import fourier, phasor, to_spectrum
 
 _GEOMETRIC = 1.78  # the mean of an exponential variable over its geometric mean
 _TONE = 12.0  # times the power of a frequency sample's neighbours
@@ -42,7 +42,7 @@ def steadied(profiles: ArrayLike, align: bool = True) -> tuple[jax.Array, jax.Ar
     """`mean_power` before it is centred, and the cells `(pulses,)` by which each was moved."""
     profiles = jnp.asarray(profiles)
     spectra = _blank_tones(to_spectrum(profiles / jnp.abs(profiles).max()))
-    cells = jnp.fft.ifft(spectra)
+    cells = fourier.ifft(spectra)
     level = _level(_power(cells))
     still = _powers(_despike(cells, level)).mean(0)
     unmoved = still, jnp.zeros(len(spectra))
@@ -52,19 +52,19 @@ def steadied(profiles: ArrayLike, align: bool = True) -> tuple[jax.Array, jax.Ar
     # A spike would draw its pulse onto the target's peak. A pulse that has walked is left alone.
     ceiling = 3 * _beside(level, np.arange(-_GUARD, _GUARD + 1)).max(1)
     limited = cells * jnp.sqrt(jnp.minimum(1, ceiling / (_power(cells) + 1e-30)))
-    powers = _powers(jnp.fft.fft(limited))
+    powers = _powers(fourier.fft(limited))
 
     def likelier() -> tuple[jax.Array, jax.Array]:
         lags = motion.likeliest_lags(powers, passes=2) / 2
         whole = jnp.round(lags)  # keeps a spike in its one cell
-        moved = jnp.fft.ifft(motion.move(spectra, whole))
+        moved = fourier.ifft(motion.move(spectra, whole))
         walked = _powers(motion.move(_despike(moved, _level(_power(moved))), lags - whole)).mean(0)
         gain = jnp.log((still + 0.1) / (walked + 0.1)).sum() / 2  # a pulse's, in log-likelihood
         has_walked = gain > 0.5 + 5 * noise_level(still)
         return jnp.where(has_walked, walked, still), has_walked * lags
 
-    series = jnp.fft.rfft(powers)
-    astray = jax.vmap(motion.likeliest_lag)(series, series.sum(0) - series) / 2
+    series = fourier.rfft(powers)
+    astray = motion.likeliest_lag(series, series.sum(0) - series) / 2
     power, lags = jax.lax.cond(jnp.abs(astray).mean() > _ASTRAY_CELLS, likelier, lambda: unmoved)
     return power, lags
 
@@ -73,9 +73,9 @@ def centred(power: jax.Array) -> jax.Array:
     """A power profile `(points,)` at mean 1, moved so that the target is in its middle."""
     power = power / power.mean()
     above = jnp.maximum(smooth(power, 1.5) - 1.4 * noise_level(power), 0) + 1e-4 * power
-    turns = jnp.angle(jnp.fft.rfft(jnp.sqrt(above))[1]) / (2 * np.pi) + 0.5
-    series = jnp.fft.rfft(power)
-    return jnp.maximum(jnp.fft.irfft(series * phasor(-turns * np.arange(series.size))), 1e-6)
+    turns = jnp.angle(fourier.rfft(jnp.sqrt(above))[1]) / (2 * np.pi) + 0.5
+    series = fourier.rfft(power)
+    return jnp.maximum(fourier.irfft(series * phasor(-turns * np.arange(series.size))), 1e-6)
 
 
 def resample_power(power: jax.Array, stretch: float, cells: int) -> jax.Array:
@@ -92,7 +92,7 @@ def resample_power(power: jax.Array, stretch: float, cells: int) -> jax.Array:
     ratio = np.maximum(old - harmonics * max(stretch, 1), 0) / (old - harmonics)
     waves = np.exp(2j * np.pi * harmonics[:, None] * (ranges / old + 0.5))
     weights = (ratio * np.where(harmonics, 1, 0.5) / old)[:, None] * waves
-    inside = jnp.matmul(jnp.fft.rfft(power)[..., :old], weights, precision="highest").real
+    inside = jnp.matmul(fourier.rfft(power)[..., :old], weights, precision="highest").real
     seen = jnp.maximum(jnp.where(np.abs(ranges) <= old / 2, inside, noise_level(power)), 1e-6)
     return seen / seen.mean(-1, keepdims=True)
 
@@ -100,7 +100,7 @@ def resample_power(power: jax.Array, stretch: float, cells: int) -> jax.Array:
 def noise_level(power: jax.Array) -> jax.Array:
     """The mean `(..., 1)` of the quietest quarter of the window of `power` `(..., points)`."""
     box = np.sinc(np.arange(power.shape[-1] // 2 + 1) / 4)
-    quietest = jnp.fft.irfft(jnp.fft.rfft(power) * box).min(-1, keepdims=True)
+    quietest = fourier.irfft(fourier.rfft(power) * box).min(-1, keepdims=True)
     return jnp.clip(quietest, 1e-5, 0.97)
 
 
@@ -108,7 +108,7 @@ def smooth(power: jax.Array, cells: ArrayLike) -> jax.Array:
     """`power` `(..., points)` under a circular Gaussian whose deviation is `cells`."""
     cycles_per_cell = 2 * np.fft.rfftfreq(power.shape[-1])
     gaussian = jnp.exp(-2 * jnp.square(jnp.multiply(cells, np.pi * cycles_per_cell)))
-    return jnp.fft.irfft(jnp.fft.rfft(power) * gaussian)
+    return fourier.irfft(fourier.rfft(power) * gaussian)
 
 
 def _power(x: jax.Array) -> jax.Array:
@@ -117,7 +117,7 @@ def _power(x: jax.Array) -> jax.Array:
 
 def _powers(spectra: jax.Array) -> jax.Array:
     """Each pulse's power profile, at mean 1 unless it is silent."""
-    powers = _power(jnp.fft.ifft(spectra, 2 * spectra.shape[1]))
+    powers = _power(fourier.ifft(spectra, 2 * spectra.shape[1]))
     return powers / (powers.mean(1, keepdims=True) + 1e-30)
 
 
@@ -148,4 +148,4 @@ def _despike(cells: jax.Array, level: jax.Array) -> jax.Array:
     power = _power(cells)
     # Speckle alone has a few cells that seem to spike, and which ones depends on the grid.
     is_spike = (power > _SPIKE * level) & (power > _SURE_SPIKE * level).any()
-    return jnp.fft.fft(jnp.where(is_spike, cells * jnp.sqrt(level / power), cells))
+    return fourier.fft(jnp.where(is_spike, cells * jnp.sqrt(level / power), cells))

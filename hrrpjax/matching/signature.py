@@ -17,7 +17,7 @@ from hrrpjax.matching import motion
 from hrrpjax.matching.power import centred, mean_power, resample_power
 from hrrpjax.matching.scatterers import MAX_CELLS, SOLVERS, Scatterers, extract, pool
 from hrrpjax.matching.speckle import sketch
-from hrrpjax.signal import to_spectrum, unit_length
+from hrrpjax.signal import fourier, to_spectrum, unit_length
 
 VECTORS = ("pooled", "separate", "pulse")
 MAX_CAPACITY = 128
@@ -165,8 +165,8 @@ def completed(made: Signature) -> Signature:
 
 @jax.jit
 def _envelope_power(envelope: jax.Array) -> jax.Array:
-    power = jnp.square(jnp.fft.irfft(jnp.fft.rfft(envelope), 2 * envelope.shape[-1]))
-    return jnp.asarray(jnp.vectorize(centred, signature="(n)->(n)")(power))
+    power = jnp.square(fourier.irfft(fourier.rfft(envelope), 2 * envelope.shape[-1]))
+    return jnp.reshape(jax.lax.map(centred, jnp.atleast_2d(power)), power.shape)
 
 
 @jax.jit
@@ -188,7 +188,7 @@ def _resample(stacked: Signature, stretch: float, cells: int) -> Signature:
         found = jax.vmap(jax.vmap(lambda one: pool(one, stacked.ranges.shape[-1])))(found)
     # The envelope has range 0 first, where the power has it in the middle.
     squares = jnp.square(
-        jnp.fft.irfft(jnp.fft.rfft(stacked.envelope), 2 * stacked.envelope.shape[1])
+        fourier.irfft(fourier.rfft(stacked.envelope), 2 * stacked.envelope.shape[1])
     )
     squares = resample_power(
         jnp.fft.fftshift(squares / squares.mean(1, keepdims=True), 1), stretch, cells
@@ -198,7 +198,7 @@ def _resample(stacked: Signature, stretch: float, cells: int) -> Signature:
         unit_length(found.amplitudes),
         stacked.weights,
         stacked.left,
-        _envelope(jnp.fft.rfft(jnp.sqrt(jnp.fft.ifftshift(squares, 1))), cells),
+        _envelope(fourier.rfft(jnp.sqrt(jnp.fft.ifftshift(squares, 1))), cells),
         resample_power(jnp.asarray(stacked.power), stretch, cells),
     )
 
@@ -262,7 +262,7 @@ def _prepare(
     *parts, rank = decompose(spectra, eta)
     left, values, right = (x[:max_rank] for x in parts)
     values = jnp.where(jnp.arange(values.size) < rank, values, 0)
-    weakest = jnp.abs(jnp.fft.fft(right, 4 * cells)).max(1) * 10 ** (-range_db / 20)
+    weakest = jnp.abs(fourier.fft(right, 4 * cells)).max(1) * 10 ** (-range_db / 20)
     taus = jnp.where(values > 0, jnp.maximum(noise / values, weakest), jnp.inf)
 
     envelope = _envelope(motion.envelope_series(spectra), cells)
@@ -270,7 +270,7 @@ def _prepare(
 
 
 def _envelope(series: jax.Array, cells: int) -> jax.Array:
-    return unit_length(jnp.fft.irfft(series[..., : int(_ENVELOPE_BAND * cells) + 1], cells))
+    return unit_length(fourier.irfft(series[..., : int(_ENVELOPE_BAND * cells) + 1], cells))
 
 
 @jax.jit(static_argnames=("solver", "oversampling", "slots"))

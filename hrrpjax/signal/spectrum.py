@@ -13,6 +13,8 @@ import numpy as np
 from jax.typing import ArrayLike
 from scipy.signal import windows
 
+from hrrpjax.signal import fourier
+
 SPEED_OF_LIGHT_M_S = 299_792_458.0
 
 
@@ -99,7 +101,7 @@ def to_profile(spectrum: ArrayLike, cells: int | None = None) -> jax.Array:
     cells = samples if cells is None else cells
     if cells < samples:
         raise ValueError(f"{cells} cells cannot hold {samples} frequency samples")
-    return jnp.fft.fftshift(jnp.fft.ifft(spectrum, cells), -1) * (cells / samples)
+    return jnp.fft.fftshift(fourier.ifft(spectrum, cells), -1) * (cells / samples)
 
 
 def to_spectrum(profile: ArrayLike, samples: int | None = None) -> jax.Array:
@@ -109,4 +111,4 @@ def to_spectrum(profile: ArrayLike, samples: int | None = None) -> jax.Array:
     samples = cells if samples is None else samples
     if cells < samples:
         raise ValueError(f"{cells} cells cannot hold {samples} frequency samples")
-    return jnp.fft.fft(jnp.fft.ifftshift(profile, -1))[..., :samples] * (samples / cells)
+    return fourier.fft(jnp.fft.ifftshift(profile, -1))[..., :samples] * (samples / cells)

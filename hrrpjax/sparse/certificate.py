@@ -11,6 +11,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
+from hrrpjax.signal import fourier
+
 
 class Periodogram(NamedTuple):
     """A residual's correlation with the atoms of a fine grid `(points,)`.
@@ -42,7 +44,7 @@ def periodogram(residual: jax.Array, tolerance: float) -> Periodogram:
     points = 2 ** math.ceil(math.log2(8 * samples))
     while _remainder(samples, points) > tolerance / 5:
         points *= 2
-    spectrum = jnp.fft.fft(residual, points)
+    spectrum = fourier.fft(residual, points)
     power = jnp.square(spectrum.real) + jnp.square(spectrum.imag)
     if residual.ndim == 2:
         spectrum, power = spectrum[0], power.sum(0)

@@ -14,7 +14,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax import devices
-from hrrpjax.signal import phasor, ramp
+from hrrpjax.signal import fourier, phasor, ramp
 from hrrpjax.sparse.certificate import Periodogram, duality_gap, periodogram
 from hrrpjax.sparse.derivatives import implicitly
 from hrrpjax.sparse.newton import Atoms, Step, newton_step
@@ -136,7 +136,7 @@ def search(
     y, observed, tau, scale = problem
     widths = [*(width for width in _WIDTHS if width < 0.8 * slots), slots]
     weight = jnp.maximum(
-        tau, _LEAST_TAU * jnp.linalg.norm(jnp.atleast_2d(jnp.fft.fft(y)), axis=0).max()
+        tau, _LEAST_TAU * jnp.linalg.norm(jnp.atleast_2d(fourier.fft(y)), axis=0).max()
     )
 
     def advance(state: _State) -> _State:

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-from hrrpjax.signal import taylor_window
+from hrrpjax.signal import fourier, taylor_window
 from hrrpjax.sparse.amplitudes import debias
 from hrrpjax.sparse.gridless import anm
 from hrrpjax.sparse.problem import atoms, pose
@@ -51,7 +51,7 @@ def estimate_noise(y: ArrayLike, observed: ArrayLike | None = None) -> jax.Array
     count, grid = observed.sum(), jnp.arange(2 * y.size) / (2 * y.size)
 
     def level(residual: jax.Array, is_clear: jax.Array) -> jax.Array:
-        power = jnp.abs(jnp.fft.fft(observed * residual, grid.size)) ** 2 / count
+        power = jnp.abs(fourier.fft(observed * residual, grid.size)) ** 2 / count
         return jnp.sqrt(jnp.nanmedian(jnp.where(is_clear, power, jnp.nan)) / np.log(2))
 
     def refine(
@@ -86,7 +86,7 @@ def noise_floor(pulses: ArrayLike) -> jax.Array:
     if pulses.ndim != 2 or len(pulses) < 2:
         raise ValueError(f"give two pulses or more, as (pulses, samples), not {pulses.shape}")
     scale, window = jnp.abs(pulses).max(), taylor_window(pulses.shape[1], 60.0)
-    power = jnp.abs(jnp.fft.fft(pulses / jnp.where(scale > 0, scale, 1) * window)) ** 2
+    power = jnp.abs(fourier.fft(pulses / jnp.where(scale > 0, scale, 1) * window)) ** 2
     halves = jnp.stack([power[::2].mean(0), power[1::2].mean(0)]) / (window @ window)
     _, quietest = jax.lax.top_k(-halves, max(1, pulses.shape[1] // 4))
     return scale * jnp.sqrt(jnp.take_along_axis(halves[::-1], quietest, 1).mean())

@@ -1,6 +1,8 @@
 import dataclasses
 import functools
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import chex
@@ -251,3 +253,18 @@ def test_wrong_settings_and_descriptions_are_refused():
         matching.build_library(bursts("T72"), ["T72"], ASPECTS)
     with pytest.raises(ValueError, match="needs complex profiles"):
         matching.signature(np.abs(bursts("T72")[0]))
+
+
+def test_a_batch_of_large_bursts_against_many_types_does_not_hang():
+    code = """
+import numpy as np
+from hrrpjax import matching
+rng = np.random.default_rng(0)
+bursts = rng.normal(size=(8, 40, 512, 2)) @ [1, 1j] * (0.05 + (rng.random((8, 1, 512)) < 0.02))
+made = matching.build_library(bursts, list("abcdefgh"), range(8), method="speckle")
+many = made._replace(templates=type(made.templates)(*(np.tile(x.T, 5).T for x in made.templates)))
+many = many._replace(labels=np.tile(made.labels, 5), aspect_deg=np.zeros(40))
+found = matching.match(many, np.tile(bursts, (5, 1, 1)))
+assert [x.types[0] for x in found] == list("abcdefgh") * 5
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=600)
