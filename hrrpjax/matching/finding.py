@@ -92,7 +92,8 @@ def burst_scatterers(
         heights = samples * jnp.linalg.norm(to_profile(moved, 4 * samples), axis=0)
         peak = heights.max(initial=0, where=(places > near - 0.25) & (places < far + 0.25))
         tau = jnp.maximum(noise, peak * 10 ** (-dynamic_range_db / 20))
-        return *_solve(moved, tau, observed, noise), lags
+        lines, converged = _solve(moved, tau, observed, noise)
+        return lines, converged, lags
 
     fits = [fit(np.zeros(len(spectra), np.float32))]
     if len(spectra) > 1 and (walk := np.asarray(steadied(to_profile(spectra))[1])).any():
