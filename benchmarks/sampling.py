@@ -1,12 +1,13 @@
-"""Time the default sampler beside the paper's 800 ancestral steps, and compare their profiles.
+"""Time and score the default and the distilled sampler beside the paper's 800 ancestral steps.
 
-It first trains the narrow DDPM of `generation/samplers` on a smaller simulated fleet.
+It first trains and distils the narrow DDPM of `generation/samplers`, on a smaller simulated fleet.
 
 python -m benchmarks.sampling --json sampling.json
 """
 
 import functools
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -22,28 +23,45 @@ _TIMED_ROWS = 80
 
 
 def measure() -> dict[str, Any]:
-    """Both sample the same network with the same guidance, so only the steps differ."""
+    """All three have one network's shape and no guidance, so only the steps differ."""
     config = configuration.load("generation/samplers", _FLEET)
+    key = jax.random.key(config.seeds.sampling)
     with tempfile.TemporaryDirectory() as folder:
         real = ships.open_fleet(config, Path(folder))()
-        generator, _ = models.train(config, Path(folder), "ddpm", real.training, samplers.USED)
-    key = jax.random.key(config.seeds.sampling)
-    both = {
-        "default": generative.Sampler(),
-        "ancestral": generative.Sampler("ancestral", generative.TIMESTEPS),
+        start = time.perf_counter()
+        teacher, _ = models.train(config, Path(folder), "ddpm", real.training, samplers.USED)
+    middle = time.perf_counter()
+    student, _ = generative.distil(jax.random.key(config.seeds.training), teacher, real.training)
+    costs = {"training": middle - start, "distillation": time.perf_counter() - middle}
+    ways = {
+        "default": (teacher, generative.Sampler()),
+        "distilled": (student, generative.Sampler()),
+        "ancestral": (teacher, generative.Sampler("ancestral", generative.TIMESTEPS)),
     }
     given = generative.conditions_of(real.queries.take(range(_TIMED_ROWS)), samplers.USED)
-    draw = functools.partial(generative.sample, key, generator, None)
-    seconds = timing.race({name: functools.partial(draw, x, **given) for name, x in both.items()})
+    seconds = timing.race(
+        {
+            name: functools.partial(generative.sample, key, generator, None, sampler, **given)
+            for name, (generator, sampler) in ways.items()
+        }
+    )
     scores = {
-        name: generative.evaluate(key, generator, real, x)._asdict() for name, x in both.items()
+        name: generative.evaluate(key, generator, real, sampler)._asdict()
+        for name, (generator, sampler) in ways.items()
     }
     return {
-        "ratios": {"ancestral": seconds["ancestral"] / seconds["default"]},
+        "ratios": {
+            "ancestral": seconds["ancestral"] / seconds["default"],
+            "distilled": seconds["ancestral"] / seconds["distilled"],
+        },
         "seconds_per_profile": {name: total / _TIMED_ROWS for name, total in seconds.items()},
-        "default_over_ancestral": {
-            name: scores["default"][name] / scores["ancestral"][name]
-            for name in ("mse_f", "diversity", "distance")
+        "seconds_of": costs,
+        **{
+            f"{way}_over_ancestral": {
+                name: scores[way][name] / scores["ancestral"][name]
+                for name in ("mse_f", "energy_score", "diversity", "distance")
+            }
+            for way in ("default", "distilled")
         },
         "scores": scores,
     }

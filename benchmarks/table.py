@@ -117,16 +117,18 @@ def _matching(found: Any) -> Iterator[Row]:
 
 
 def _sampling(found: Any) -> Iterator[Row]:
-    times, quality = found["seconds_per_profile"], found["default_over_ancestral"]
+    times, costs = found["seconds_per_profile"], found["seconds_of"]
     beside = f"800 ancestral steps {_time(times['ancestral'])}"
+    for way, ratio in (("default", "ancestral"), ("distilled", "distilled")):
+        yield Row(
+            f"A profile by the {way} sampler", _time(times[way]), beside, found["ratios"][ratio]
+        )
+        quality = found[f"{way}_over_ancestral"].items()
+        changes = ", ".join(f"{name} {100 * (x - 1):+.1f} %" for name, x in quality)
+        yield Row("Its scores", changes, "Those of 800 steps")
     yield Row(
-        "A profile by the default sampler",
-        _time(times["default"]),
-        beside,
-        found["ratios"]["ancestral"],
+        "Distilling it", _time(costs["distillation"]), f"Training it {_time(costs['training'])}"
     )
-    changes = ", ".join(f"{name} {100 * (x - 1):+.1f} %" for name, x in quality.items())
-    yield Row("Its scores", changes, "Those of 800 steps")
 
 
 def _simulator(found: Any) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """Work folders of format 1, which continue on the pipeline that they began with.
 
-Their recognition configs lack the settings that choose a pipeline. Mixing two pipelines in one
+Their configs lack the settings that choose a pipeline. Mixing two pipelines in one
 table would be wrong, so those settings take the values that reproduce format 1's.
 """
 
@@ -19,6 +19,11 @@ _PIPELINES: dict[str, dict[str, Any]] = {
     "comparison": {"task": "crofnet", "alignment": "cell", "realigns": True},
 }
 _METHODS = {"steps": 0, "svm_gamma": 20.0, "hidden_aspect": False}
+_GENERATORS = {
+    "ddpm": {"held_out_share": 0.0, "loose_share": 0.0},
+    "gan": {"held_out_share": 0.0, "energy_weight": 0.0, "noise_channels": 0},
+}
+_RETUNED = r"(generation\.)?(ddpm|gan)\.(steps|aspect_jitter_deg|mse_weight|clip|discriminator\..*)"
 _LATER_METHODS = r"cnn-plain|speckle|vector-correlation|.*-paper"
 _LATER_STOPS = ("tracks", "meshes")
 
@@ -27,6 +32,10 @@ def upgrade(stored: dict[str, Any]) -> dict[str, Any]:
     """A config of format 1, as format 2 describes the same run."""
     if stored.get("task") == "tour":
         return {key: upgrade(x) if isinstance(x, dict) else x for key, x in stored.items()}
+    if stored.get("task") == "generation":
+        return stored | {
+            name: stored[name] | x for name, x in _GENERATORS.items() if name in stored
+        }
     has_methods = stored.get("task") == "comparison" and "methods" in stored
     return stored | _PIPELINES.get(stored.get("task", ""), {}) | (_METHODS if has_methods else {})
 
@@ -44,6 +53,10 @@ def as_begun(config: ConfigDict, workdir: Path) -> ConfigDict:
         for key, value in flatten(upgrade(stored))
         if key not in old and key != "study" and asked.get(key, value) != value
     }
+    for key, value in old.items():
+        value = tuple(value) if isinstance(value, list) else value
+        if re.fullmatch(_RETUNED, key) and asked.get(key, value) != value:
+            kept[key] = value
     for key in filter(old.__contains__, ("methods", "matching.methods")):
         names = tuple(asked.get(key, ()))
         if (earlier := tuple(x for x in names if not re.fullmatch(_LATER_METHODS, x))) != names:

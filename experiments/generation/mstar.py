@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from experiments.configuration import UsageError
-from experiments.datasets.outside import read_view
+from experiments.datasets.outside import look_for, read_view
 from experiments.generation import models, settings, tables
 from experiments.studies import Findings, Part, Study
+from experiments.summary import estimate
 from hrrpjax import ProfileSet, generative, metrics, plots
 from hrrpjax.data import stratified_split
 from hrrpjax.plots.page import Section, TextTable
@@ -24,6 +25,11 @@ NORM = 100.0
 ORIGIN = (
     "Measured MSTAR profiles of the target view, each scaled to a Euclidean length of 100, from "
     "Sandia National Laboratories for DARPA and AFRL. The paper has no figures on this data."
+)
+_AT_15, _PAIR = "_at_15deg", "nearest-pair"
+_PAIR_KEY = (
+    f"The two draws of {_PAIR} are the two nearest training rows. They are not independent, so its "
+    "energy score is lower than any generator could earn with those rows."
 )
 
 
@@ -37,7 +43,7 @@ class Data(NamedTuple):
 
 def open_data(config: ConfigDict) -> Data:
     """To validate, the test rows are dropped, a second share is held out, and 15° is not read."""
-    whole = _scaled(read_view("target", 17, needs_aspects=True))
+    whole = scaled(read_view("target", 17, needs_aspects=True))
     keys = jax.random.split(jax.random.key(config.seeds.split), 3)
     try:
         split = stratified_split(keys[0], whole.labelled()[0], config.train_share)
@@ -52,7 +58,9 @@ def open_data(config: ConfigDict) -> Data:
     real = generative.reference(keys[2], training, held_out, len(held_out))
     if config.scored_on == "validation":
         return Data(real, training, held_out)
-    judge = _scaled(read_view("target", 15))
+    judge = scaled(
+        read_view("target", 15, needs_aspects=bool(look_for("mstar/azimuths_15deg.csv")))
+    )
     if (judge.class_names, judge.profiles.shape[1]) != (whole.class_names, whole.profiles.shape[1]):
         raise UsageError("the MSTAR files do not hold the same classes and cells")
     return Data(real, whole, judge)
@@ -65,14 +73,31 @@ def study(config: ConfigDict, workdir: Path) -> Study:
     real, grid = data.real, even_aspects(data.whole)
     key, grid_key = jax.random.split(jax.random.key(config.seeds.sampling))
 
+    def at_15(draw: Callable[[ProfileSet], dict[str, np.ndarray]]) -> tuple[dict, dict]:
+        """Further fields for each source of `draw`, and its energy score at each row."""
+        if config.scored_on != "test" or data.judge.aspect_deg is None:
+            return {}, {}
+        fields, energies = {}, {}
+        for name, draws in draw(data.judge).items():
+            scores = generative.score_distribution(draws, real.training, data.judge)
+            fields[name] = {f"{field}{_AT_15}": x for field, x in scores._asdict().items()}
+            energies[name + _AT_15] = np.asarray(metrics.energy_score(draws, data.judge.profiles))
+        return fields, energies
+
+    def blind(rows: ProfileSet) -> dict[str, np.ndarray]:
+        pair = generative.nearest_profiles(key, real.training, rows, USED)
+        return generative.control_draws(key, real.training, rows, USED) | {_PAIR: pair}
+
     def measure(model: str) -> Part:
         generator, _ = models.train(config, workdir, model, real.training, USED)
         given = generative.conditions_of(grid, USED)
         made = generative.sample(grid_key, generator, None, sampler, **given)
         scores = generative.evaluate(key, generator, real, sampler)._asdict()
-        return Part(
-            [{"model": model, **scores, **judged(made, data.judge)}], {model: made.profiles}
+        far, energies = at_15(
+            lambda rows: {model: generative.draw_like(key, generator, rows, sampler)}
         )
+        record = {"model": model, **scores, **judged(made, data.judge), **far.get(model, {})}
+        return Part([record], {model: made.profiles, **energies})
 
     def controls() -> Part:
         found = generative.evaluate_controls(key, real, USED)
@@ -83,7 +108,11 @@ def study(config: ConfigDict, workdir: Path) -> Study:
         }
         for name, profiles in stand_ins.items():
             records[name] |= judged(dataclasses.replace(grid, profiles=profiles), data.judge)
-        return Part([*records.values(), {"model": "real", **judged(data.whole, data.judge)}], {})
+        pair = generative.nearest_profiles(key, real.training, real.queries, USED)
+        records[_PAIR] = {"model": _PAIR, **generative.score(pair, real)._asdict()}
+        far, energies = at_15(blind)
+        rows = [record | far.get(name, {}) for name, record in records.items()]
+        return Part([*rows, {"model": "real", **judged(data.whole, data.judge)}], energies)
 
     plan = {model: functools.partial(measure, model) for model in config.models}
     sections = functools.partial(_sections, config, data)
@@ -118,7 +147,8 @@ def judged(made: ProfileSet, judge: ProfileSet) -> dict[str, Any]:
     }
 
 
-def _scaled(data: ProfileSet) -> ProfileSet:
+def scaled(data: ProfileSet) -> ProfileSet:
+    """Magnitudes, each row of the length `NORM`."""
     return dataclasses.replace(data, profiles=NORM * np.abs(np.asarray(unit_length(data.profiles))))
 
 
@@ -129,11 +159,13 @@ def _sections(config: ConfigDict, data: Data, found: Findings) -> Iterator[Secti
         f"Held-out {config.scored_on} rows at 17°",
         f"{len(real.rows)} rows, each with {real.neighbours.near.sum(1).mean():.1f} held-out rows "
         f"of its class within ±2° on average, itself among them. {tables.CONTROLS_KEY} Held-out "
-        f"rows are sparse, so the last lies several degrees away. {tables.SCORES_KEY}",
+        f"rows are sparse, so same-target lies several degrees away. {_PAIR_KEY} "
+        f"{tables.SCORES_KEY}",
         tables.table(
             [r for r in found.records if "psnr" in r], "model", *tables.PAPER_SCORES, *others
         ),
     )
+    yield from _at_15_sections(data, found)
     records = [record for record in found.records if "accuracy" in record]
     yield Section(
         "The 15° set" if config.scored_on == "test" else "The validation rows, class by class",
@@ -153,15 +185,52 @@ def _sections(config: ConfigDict, data: Data, found: Findings) -> Iterator[Secti
     titles = [
         f"{names[x]} at {a:.0f}°" for x, a in zip(labels, np.asarray(shown.aspect_deg), strict=True)
     ]
+    drawn = {model: found.arrays[model] for model in config.models}
     closest = metrics.find_neighbours(shown, grid, window_deg=180).rows[:, 0]
     yield Section(
         "Generated beside real",
         "A held-out profile in grey, and one draw at its class and aspect in colour.",
         figure=plots.beside_real(
             dict(zip(titles, shown.profiles, strict=True)),
-            {model: profiles[closest] for model, profiles in found.arrays.items()},
+            {model: profiles[closest] for model, profiles in drawn.items()},
         ),
     )
-    made = {model: dataclasses.replace(grid, profiles=x) for model, x in found.arrays.items()}
+    made = {model: dataclasses.replace(grid, profiles=x) for model, x in drawn.items()}
     figure = plots.aspect_range({"measured": data.whole, **made}, labels.tolist())
     yield Section("Over a whole turn", "Measured above, generated below.", figure=figure)
+
+
+def _at_15_sections(data: Data, found: Findings) -> Iterator[Section]:
+    def row(record: dict[str, Any]) -> dict[str, Any]:
+        own = {k.removesuffix(_AT_15): x for k, x in record.items() if k.endswith(_AT_15)}
+        ours, theirs = (found.arrays.get(x + _AT_15) for x in ("ddpm", record["model"]))
+        if ours is not None and theirs is not None and theirs is not ours:
+            own["energy_gain"] = estimate(theirs - ours).text(signed=True)
+        return {"model": record["model"], **own}
+
+    if not (records := [row(r) for r in found.records if "energy_score" + _AT_15 in r]):
+        return
+    nearest = (
+        np.linalg.norm(
+            generative.nearest_profiles(jax.random.key(0), data.real.training, rows, USED)[0]
+            - rows.profiles,
+            axis=1,
+        )
+        for rows in (data.real.queries, data.judge)
+    )
+    near, far = (f"{x.min():.1f} at the least and {x.mean():.1f} on average" for x in nearest)
+    yield Section(
+        "All rows at 15°, at their own aspects",
+        f"These {len(data.judge):,} rows are from other passes. The training row nearest in aspect "
+        f"lies {far} from them, and {near} from the held-out rows at 17°.",
+        tables.table(
+            records,
+            "model",
+            "energy_score",
+            "energy_gain",
+            "distance",
+            "diversity",
+            "novelty",
+            "copies",
+        ),
+    )

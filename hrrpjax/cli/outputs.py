@@ -71,6 +71,12 @@ def check(path: Path | None, kind: Kind, args: argparse.Namespace) -> None:
         )
 
 
+def check_distinct(path: Path, other: Path | None) -> None:
+    """Refuse two outputs of one name, since the second would replace the first."""
+    if other is not None and path.resolve() == other.resolve():
+        raise ValueError(f"{path}: it is named for two outputs")
+
+
 def _check_apart(path: Path, given: Path) -> None:
     if path.exists() and path.samefile(given):
         raise ValueError(f"{path}: it is an input of this command, and would be lost")
@@ -158,4 +164,5 @@ LABELS = _table(
 MATCHES = _table(
     "matches", "(track,)?label,score(,aspect_deg)?(,is_known)?(,nearest_label)?(,bursts)?"
 )
+GEOMETRY = _table("lengths and aspects", "(track,)?length_m,keel_angle_deg")
 SCATTERERS = _table("scatterers", "profile,range_(m|cells),magnitude,phase_deg")

@@ -46,7 +46,14 @@ def build_parser() -> argparse.ArgumentParser:
         own.set_defaults(run=run)
         return own
 
-    for add in (_add_looking, _add_recognition, _add_matching, _add_generation, _add_simulation):
+    for add in (
+        _add_looking,
+        _add_recognition,
+        _add_matching,
+        _add_generation,
+        _add_inversion,
+        _add_simulation,
+    ):
         add(command)
     return parser
 
@@ -305,7 +312,7 @@ def _add_generation(command: Command) -> None:
     own = command(
         "fit-generator",
         "generating.fit",
-        "Train a generator of profiles.\nThey should be aligned in range.",
+        "Train a generator of profiles.\nIt centres them, and holds some out.",
         "ships.npz --out ships.generator",
         "train.csv --model gan --conditions class_name --out gan.generator",
     )
@@ -319,6 +326,28 @@ def _add_generation(command: Command) -> None:
         choices=("aspect_deg", "length_m", "width_m", "class_name"),
         help="of %(choices)s (default: aspect and size as far as known, and class if size is not)",
     )
+    own.add_argument("--steps", type=_within(1, 10**8), metavar="N", help="the most updates")
+    own.add_argument(
+        "--align",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="whether to centre each target (the default), or leave it at its range gate",
+    )
+    own.add_argument(
+        "--plot", type=_path, metavar="FILE", help="draws beside real rows (GENERATOR.inspect.png)"
+    )
+    _add_seed(own)
+
+    own = command(
+        "distil",
+        "generating.distil",
+        "Make a DDPM into a generator that draws in one step.\nTRAIN gives the conditions.",
+        "ships.generator ships.npz --out fast.generator",
+    )
+    own.add_argument("generator", type=_path, metavar="DDPM")
+    _add_input(own, "TRAIN")
+    _add_out(own, "GENERATOR", "the new generator's file")
+    own.add_argument("--pairs", type=_within(1, MOST_ROWS), metavar="N", help="draws to imitate")
     own.add_argument("--steps", type=_within(1, 10**8), metavar="N", help="updates to make")
     _add_seed(own)
 
@@ -332,6 +361,42 @@ def _add_generation(command: Command) -> None:
     _add_drawing(own)
     own.add_argument("--length-m", type=float, metavar="M")
     own.add_argument("--width-m", type=float, metavar="M")
+
+
+def _add_inversion(command: Command) -> None:
+    own = command(
+        "restore",
+        "inverting.restore",
+        "Fill occluded or jammed cells and remove noise, with a DDPM.\n"
+        "Cells that are 0 between two echoes count as occluded.",
+        "vehicles.generator occluded.csv --out restored.npz --spread spread.npz",
+        "vehicles.generator jammed.csv --hidden 60:66 --noise-rms 0.02 --out restored.npz",
+    )
+    own.add_argument("generator", type=_path, metavar="DDPM")
+    _add_input(own, "FILE")
+    _add_out(own, "FILE", "a .npz or .csv file")
+    add = own.add_argument
+    add("--spread", type=_path, metavar="FILE", help="for the deviation of each cell")
+    add("--hidden", nargs="+", type=_span, metavar="FIRST:STOP", help="cells lost in every row")
+    add("--jammed-above", type=_within(0.0), default=math.inf, metavar="LEVEL", help="an amplitude")
+    add("--noise-rms", type=_within(0.0), default=0.0, metavar="LEVEL", help="of noise to remove")
+    add("--known-target", action="store_true", help="use the file's class, size and aspect")
+    _add_seed(own)
+
+    own = command(
+        "estimate",
+        "inverting.estimate",
+        "Estimate ships' lengths and aspects from their profiles, with a DDPM.\n"
+        "The looks of a track share a length.",
+        "ships.generator looks.npz --tracks 10 --out sizes.csv",
+        "ships.generator looks.npz --known aspect_deg --out sizes.csv",
+    )
+    own.add_argument("generator", type=_path, metavar="DDPM")
+    _add_input(own, "FILE")
+    _add_out(own, "CSV", "(default: print them)", required=False)
+    own.add_argument("--known", choices=("aspect_deg", "length_m"), help="a column to take as true")
+    _add_tracks(own)
+    _add_seed(own)
 
 
 def _add_simulation(command: Command) -> None:
@@ -450,7 +515,7 @@ def _add_reading(parser: argparse.ArgumentParser, name: str, view: str = "target
     add("--scale", metavar="amplitude|power|db", help="what the values are")
     add("--range-spacing-m", type=float, metavar="M", help="the size of a cell")
     add("--view", help=f"of a chip: target, strip, clutter, subapertures, pulses (default: {view})")
-    add("--domain", metavar="measured|simulated", help="keep only such rows, as of SAMPLE")
+    add("--domain", help="keep only the measured, the simulated or the generated rows")
     add(
         "--aspect-table",
         type=_path,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 FACTS = ("aspect_deg", "length_m", "width_m", "elevation_deg", "domain", "burst", "source", "track")
-DOMAINS = ("measured", "simulated")
+DOMAINS = ("measured", "simulated", "generated")
 SCALES = ("amplitude", "power", "db")
 
 _COLUMNS = ("labels", *FACTS, "file_row")
@@ -29,7 +29,7 @@ class ProfileSet:
         length_m: `(rows,)`, the target's overall length.
         width_m: `(rows,)`, its overall width.
         elevation_deg: `(rows,)`, the radar's elevation as seen from the target.
-        domain: `(rows,)`, `measured` or `simulated`.
+        domain: `(rows,)`, `measured`, `simulated` or `generated`.
         burst: `(rows,)` integers. Neighbouring rows with one number are successive pulses.
         source: `(rows,)`, each row's file within the folder that was read.
         scale: what real values are: `amplitude`, `power` or `db`.

@@ -13,23 +13,39 @@ from hrrpjax.generative.conditions import (
     encode,
     fit_encoding,
 )
+from hrrpjax.generative.controls import mean_profiles, nearest_profiles, resampled_profiles
 from hrrpjax.generative.diffusion import TIMESTEPS, Diffusion, UNet, cosine_schedule
+from hrrpjax.generative.distillation import Distillation, distil
+from hrrpjax.generative.estimation import (
+    Geometry,
+    estimate,
+    geometry_grid,
+    infer_geometry,
+    keel_angle_deg,
+)
 from hrrpjax.generative.evaluation import (
     CONTROLS,
+    DistributionScores,
     Reference,
     Scores,
+    audit,
+    control_draws,
+    draw_like,
     evaluate,
     evaluate_controls,
     lrp_correlation,
-    mean_profiles,
-    nearest_profiles,
     reference,
     score,
+    score_distribution,
+    some_rows,
 )
 from hrrpjax.generative.gan import Discriminator, Gan, Upsampler
 from hrrpjax.generative.generator import Generator, generate, sample
 from hrrpjax.generative.layers import Size
+from hrrpjax.generative.paper import PaperDiffusion, PaperGan
+from hrrpjax.generative.preparation import centred, hold_out
 from hrrpjax.generative.recipe import GeneratorFit, check_recipe, fit, narrow_recipe
+from hrrpjax.generative.restoration import Restoration, restore, zeroed_cells
 from hrrpjax.generative.samplers import SAMPLERS, Sampler, reverse_process
 from hrrpjax.generative.storage import load_generator, save_generator
 
@@ -41,34 +57,55 @@ __all__ = [
     "Conditions",
     "Diffusion",
     "Discriminator",
+    "Distillation",
+    "DistributionScores",
     "Encoding",
     "Gan",
     "Generator",
     "GeneratorFit",
+    "Geometry",
+    "PaperDiffusion",
+    "PaperGan",
     "Reference",
+    "Restoration",
     "Sampler",
     "Scores",
     "Size",
     "UNet",
     "Upsampler",
+    "audit",
+    "centred",
     "check_conditions",
     "check_recipe",
     "conditions_of",
+    "control_draws",
     "cosine_schedule",
+    "distil",
+    "draw_like",
     "encode",
+    "estimate",
     "evaluate",
     "evaluate_controls",
     "fit",
     "fit_encoding",
     "generate",
+    "geometry_grid",
+    "hold_out",
+    "infer_geometry",
+    "keel_angle_deg",
     "load_generator",
     "lrp_correlation",
     "mean_profiles",
     "narrow_recipe",
     "nearest_profiles",
     "reference",
+    "resampled_profiles",
+    "restore",
     "reverse_process",
     "sample",
     "save_generator",
     "score",
+    "score_distribution",
+    "some_rows",
+    "zeroed_cells",
 ]

@@ -1,7 +1,7 @@
 """What a profile is conditioned on, and its features for the networks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -26,6 +26,10 @@ class Conditions(NamedTuple):
     width_m: jax.Array | np.ndarray
     labels: jax.Array | np.ndarray
 
+    def take(self, rows: jax.Array | np.ndarray) -> "Conditions":
+        """Those of some rows."""
+        return Conditions(*(column[rows] for column in self))
+
 
 class Encoding(NamedTuple):
     """Which of `CONDITIONS` are `used`, and the classes and sizes `(least, most)` of training."""
@@ -48,7 +52,7 @@ def fit_encoding(data: ProfileSet, used: Sequence[str]) -> Encoding:
     )
 
 
-def conditions_of(data: ProfileSet, used: Sequence[str]) -> dict[str, np.ndarray]:
+def conditions_of(data: ProfileSet, used: Sequence[str]) -> dict[str, Any]:
     """The conditions `used` of each row of `data`, as `sample` takes them."""
     given = {name: getattr(data, name) for name in used if name != "class_name"}
     if "class_name" in used:

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax import metrics
 from hrrpjax.data import ProfileSet
-from hrrpjax.generative.conditions import Conditions, check_conditions, conditions_of, fit_encoding
+from hrrpjax.data.groups import host_generator
+from hrrpjax.generative.conditions import conditions_of
+from hrrpjax.generative.controls import (
+    mean_profiles,
+    nearest_profiles,
+    resampled_profiles,
+    tune_widenings,
+)
 from hrrpjax.generative.generator import Generator, sample
 from hrrpjax.generative.samplers import Sampler
-from hrrpjax.signal import aspect_distance_deg
 
-CONTROLS = ("mean", "nearest-training", "same-target")
-# The deviations of the mean's kernel. Those of the sizes are relative.
-_ASPECT_DEG, _LENGTH, _WIDTH = 3.0, 0.05, 0.1
-_OTHER_CLASS = 1e6
+CONTROLS = ("mean", "nearest-training", "resampled", "same-target")
 
 
 class Reference(NamedTuple):
@@ -60,6 +62,16 @@ class Scores(NamedTuple):
     lrp_correlation: float | None
 
 
+class DistributionScores(NamedTuple):
+    """Those of `Scores` that need no aspects and no labels."""
+
+    distance: float
+    energy_score: float
+    diversity: float
+    novelty: float
+    copies: float
+
+
 def reference(
     key: jax.Array, training: ProfileSet, held_out: ProfileSet, queries: int = 2000
 ) -> Reference:
@@ -83,9 +95,38 @@ def evaluate(
     key: jax.Array, generator: Generator, real: Reference, sampler: Sampler = Sampler()
 ) -> Scores:
     """Score two draws of `generator` at each query's conditions."""
-    given, count = conditions_of(real.queries, generator.encoding.used), len(real.rows)
-    draws = [sample(k, generator, count, sampler, **given).profiles for k in jax.random.split(key)]
-    return score(np.stack(draws), real)
+    return score(draw_like(key, generator, real.queries, sampler), real)
+
+
+def draw_like(
+    key: jax.Array, generator: Generator, queries: ProfileSet, sampler: Sampler = Sampler()
+) -> np.ndarray:
+    """Two draws `(2, queries, cells)` at the conditions of each row of `queries`."""
+    given, count = conditions_of(queries, generator.encoding.used), len(queries)
+    keys = jax.random.split(key)
+    return np.stack([sample(k, generator, count, sampler, **given).profiles for k in keys])
+
+
+def audit(
+    key: jax.Array, generator: Generator, training: ProfileSet, held_out: ProfileSet
+) -> dict[str, DistributionScores]:
+    """Score a generator, and then each control that sees no held-out row, on any kind of rows.
+
+    The generator's copies are counted at the conditions of training rows, where they are likeliest.
+    """
+    keys, used = jax.random.split(key, 4), generator.encoding.used
+    queries = some_rows(keys[0], held_out)
+    draws = {generator.model: draw_like(keys[1], generator, queries)}
+    draws |= control_draws(keys[2], training, queries, used)
+    found = {name: score_distribution(x, training, queries) for name, x in draws.items()}
+    at_home = draw_like(keys[3], generator, some_rows(keys[0], training))[0]
+    copies = float(metrics.novelty(at_home, training.profiles, queries.profiles).copies)
+    return found | {generator.model: found[generator.model]._replace(copies=copies)}
+
+
+def some_rows(key: jax.Array, data: ProfileSet, count: int = 1000) -> ProfileSet:
+    """`count` rows at random. None recurs until all have been taken."""
+    return data.take(np.resize(host_generator(key).permutation(len(data)), count))
 
 
 def evaluate_controls(key: jax.Array, real: Reference, used: Sequence[str]) -> dict[str, Scores]:
@@ -94,18 +135,30 @@ def evaluate_controls(key: jax.Array, real: Reference, used: Sequence[str]) -> d
     `same-target` is the two other held-out rows of the query's target that are nearest in aspect.
     Neither may be its own best match. It is what a perfect generator of that very target would get.
     """
-    mean = mean_profiles(real.training, real.queries, used)
-    nearest = nearest_profiles(key, real.training, real.queries, used)
+    blind = {
+        name: score(x, real)
+        for name, x in control_draws(key, real.training, real.queries, used).items()
+    }
     own = metrics.find_neighbours(real.queries, real.held_out, window_deg=180)
     if own.near.sum(1).min() < 3:
         raise ValueError("the controls need at least three held-out rows of each target")
     others = np.stack([x[x != row][:2] for x, row in zip(own.rows, real.rows, strict=True)], 1)
-    found = (
-        score(np.stack([mean, mean]), real),
-        score(nearest, real),
-        score(real.held_out.profiles[others], real, others),
-    )
-    return dict(zip(CONTROLS, found, strict=True))
+    return blind | {"same-target": score(real.held_out.profiles[others], real, others)}
+
+
+def control_draws(
+    key: jax.Array, training: ProfileSet, queries: ProfileSet, used: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """Two independent answers `(2, queries, cells)` of each control that sees no held-out row."""
+    tuning_key, draw_key, *keys = jax.random.split(key, 4)
+    for_mean, for_draws = tune_widenings(tuning_key, training, used)
+    return {
+        "mean": np.stack([mean_profiles(training, queries, used, for_mean)] * 2),
+        "nearest-training": np.stack(
+            [nearest_profiles(k, training, queries, used)[0] for k in keys]
+        ),
+        "resampled": resampled_profiles(draw_key, training, queries, used, for_draws),
+    }
 
 
 def score(draws: np.ndarray, real: Reference, sources: np.ndarray | None = None) -> Scores:
@@ -120,16 +173,22 @@ def score(draws: np.ndarray, real: Reference, sources: np.ndarray | None = None)
         metrics.best_match(draw, profiles, metrics.Neighbours(rows, mask), peak)
         for draw, mask in zip(draws, allowed, strict=True)
     ]
-    novelty = metrics.novelty(draws[0], real.training.profiles, queries.profiles)
-    return Scores._make(
-        (
-            *np.mean(matches, (0, 2)).tolist(),
-            float(np.mean([metrics.frechet_distance(draw, queries.profiles) for draw in draws])),
-            float(np.mean(np.asarray(metrics.energy_score(draws, queries.profiles)))),
-            float(np.mean(np.asarray(metrics.diversity(draws)))),
-            *map(float, novelty),
-            lrp_correlation(draws, queries),
-        )
+    fidelity, rest = (
+        np.mean(matches, (0, 2)).tolist(),
+        score_distribution(draws, real.training, queries),
+    )
+    return Scores._make((*fidelity, *rest, lrp_correlation(draws, queries)))
+
+
+def score_distribution(
+    draws: np.ndarray, training: ProfileSet, queries: ProfileSet
+) -> DistributionScores:
+    """Score independent profiles `(draws, queries, cells)` against the real `queries`."""
+    return DistributionScores(
+        float(np.mean([metrics.frechet_distance(draw, queries.profiles) for draw in draws])),
+        float(np.mean(np.asarray(metrics.energy_score(draws, queries.profiles)))),
+        float(np.mean(np.asarray(metrics.diversity(draws)))),
+        *map(float, metrics.novelty(draws[0], training.profiles, queries.profiles)),
     )
 
 
@@ -140,56 +199,3 @@ def lrp_correlation(profiles: np.ndarray, queries: ProfileSet) -> float | None:
     projected_m = metrics.tlop(queries.length_m, queries.width_m, queries.aspect_deg)
     lengths = np.reshape(np.broadcast_arrays(metrics.lrp(profiles), projected_m), (2, -1))
     return float(np.corrcoef(lengths)[0, 1]) if np.ptp(lengths, 1).all() else None
-
-
-def mean_profiles(training: ProfileSet, queries: ProfileSet, used: Sequence[str]) -> np.ndarray:
-    """For each query, the training rows' mean under a Gaussian kernel on the conditions `used`."""
-    return np.asarray(_means(training.profiles, *_conditions(training, queries, used)))
-
-
-def nearest_profiles(
-    key: jax.Array, training: ProfileSet, queries: ProfileSet, used: Sequence[str]
-) -> np.ndarray:
-    """Two rows `(2, queries, cells)` of the training target most like each query's.
-
-    They are its nearest in aspect. What the conditions `used` leave open is drawn at random.
-    """
-    return training.profiles[np.asarray(_nearest(key, *_conditions(training, queries, used))).T]
-
-
-def _conditions(training: ProfileSet, queries: ProfileSet, used: Sequence[str]) -> list[Conditions]:
-    encoding = fit_encoding(training, used)
-    return [
-        check_conditions(encoding, len(x), **conditions_of(x, used)) for x in (training, queries)
-    ]
-
-
-def _gaps(rows: Conditions, query: Conditions) -> tuple[jax.Array, jax.Array]:
-    """How unlike the targets are, in squared deviations, and the angle between the aspects."""
-    length = (jnp.log(rows.length_m) - jnp.log(query.length_m)) / _LENGTH
-    width = (jnp.log(rows.width_m) - jnp.log(query.width_m)) / _WIDTH
-    unlikeness = length**2 + width**2 + _OTHER_CLASS * (rows.labels != query.labels)
-    return unlikeness, aspect_distance_deg(rows.aspect_deg, query.aspect_deg)
-
-
-@jax.jit
-def _means(profiles: jax.Array, rows: Conditions, queries: Conditions) -> jax.Array:
-    def mean(query: Conditions) -> jax.Array:
-        unlikeness, angle_deg = _gaps(rows, query)
-        weights = jax.nn.softmax(-(unlikeness + (angle_deg / _ASPECT_DEG) ** 2) / 2)
-        return jnp.matmul(weights, profiles, precision="highest")
-
-    return jnp.asarray(jax.lax.map(mean, queries, batch_size=64))
-
-
-@jax.jit
-def _nearest(key: jax.Array, rows: Conditions, queries: Conditions) -> jax.Array:
-    def pick(query: tuple[jax.Array, Conditions]) -> jax.Array:
-        unlikeness, angle_deg = _gaps(rows, query[1])
-        is_other = unlikeness > 1.001 * unlikeness.min()
-        cost = 360 * is_other + angle_deg + 1e-3 * jax.random.uniform(query[0], angle_deg.shape)
-        return jnp.stack([cost.argmin(), cost.at[cost.argmin()].set(jnp.inf).argmin()])
-
-    return jnp.asarray(
-        jax.lax.map(pick, (jax.random.split(key, len(queries.labels)), queries), batch_size=64)
-    )

@@ -1,4 +1,7 @@
-"""The paper's GAN: a logistic loss, a strong MSE term, and a discriminator with clipped weights."""
+"""A GAN with the energy score in the place of the paper's MSE, so that its profiles vary."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax
@@ -7,6 +10,7 @@ import optax
 from flax import struct
 
 from hrrpjax.generative.layers import Decoder, Embedding, Encoder, Size
+from hrrpjax.metrics import energy_score
 from hrrpjax.training import Outcome, PyTree, cast, update_ema, warmup_cosine
 
 
@@ -19,6 +23,7 @@ class Upsampler(nn.Module):
     Attributes:
         size: its channels, blocks and embedding.
         cells: the length of a profile.
+        noise_channels: of fresh noise at every level. With 0 there is the paper's latent alone.
 
     Reference:
         "Conditional Generative Models for High-Resolution Range Profiles".
@@ -26,14 +31,23 @@ class Upsampler(nn.Module):
 
     size: Size
     cells: int
+    noise_channels: int = 0
 
     @nn.compact
     def __call__(self, key: jax.Array, features: jax.Array) -> jax.Array:
         """Profiles `(rows, cells)` for `(rows, features)`."""
         positions, channels = self.size.coarsest(self.cells)
-        latent = jax.random.normal(key, (len(features), positions, 1)).astype(features.dtype)
+        latent = jax.random.normal(key, (len(features), positions, self.noise_channels or 1))
+        finer = [
+            jax.random.normal(
+                jax.random.fold_in(key, up), (len(features), positions << up, self.noise_channels)
+            ).astype(features.dtype)
+            for up in range(len(self.size.channels) - 1, 0, -1)
+            if self.noise_channels
+        ]
         embedding = Embedding(self.size.embedding)(features)
-        return Decoder(self.size, self.cells)(nn.Dense(channels)(latent), embedding)
+        x = nn.Dense(channels)(latent.astype(features.dtype))
+        return Decoder(self.size, self.cells)(x, embedding, finer)
 
 
 class Discriminator(nn.Module):
@@ -55,6 +69,36 @@ class Discriminator(nn.Module):
         return nn.Dense(1)(nn.silu(x).reshape(len(x), -1))[:, 0]
 
 
+def logistic_losses(
+    discriminate: Callable[[PyTree, jax.Array], Any], weights: PyTree, real: jax.Array, fake: Any
+) -> dict[str, jax.Array]:
+    """The non-saturating losses of both players, each with a gradient for its own player alone.
+
+    discriminator:  softplus(-D(real)) + softplus(D(fake))
+    adversarial:    softplus(-D(fake))
+    """
+    hold = jax.lax.stop_gradient
+    missed = nn.softplus(-discriminate(weights, real)) + nn.softplus(
+        discriminate(weights, hold(fake))
+    )
+    caught = nn.softplus(-discriminate(hold(weights), fake))
+    return {"discriminator": missed.mean(), "adversarial": caught.mean()}
+
+
+def clip_discriminator(bound: float) -> optax.GradientTransformation:
+    """The end of an optimiser, which keeps the discriminator's weights within ±`bound`."""
+
+    def clip(updates: PyTree, params: PyTree) -> PyTree:
+        inside = jax.tree.map(
+            lambda update, weight: jnp.clip(weight + update, -bound, bound) - weight,
+            updates["discriminator"],
+            params["discriminator"],
+        )
+        return {**updates, "discriminator": inside}
+
+    return optax.stateless(clip)
+
+
 class Gan(struct.PyTreeNode):
     """How to train the GAN, as a task for the shared loop, whose state is the generator's EMA.
 
@@ -66,10 +110,17 @@ class Gan(struct.PyTreeNode):
         learning_rate: Adam's peak rate.
         averaging: the decay of the generator's exponential moving average (EMA).
         aspect_jitter_deg: the deviation added to training aspects, against learning rows by heart.
-        mse_weight: of the distance to the real profile whose conditions were used.
+        mse_weight: of the distance to the real profile whose conditions were used. It draws
+            every profile toward the mean.
         clip: the bound on the discriminator's weights.
         dtype: what the networks compute in. The weights and the losses stay in 32 bits.
+        held_out_share: of the rows, which stop training before it learns the others by heart.
+        energy_weight: of the energy score of two draws against that real profile.
+        noise_channels: of the generator's noise at each level.
     """
+
+    model: ClassVar[str] = "gan"
+    patience: ClassVar[float] = 1.0
 
     size: Size = struct.field(pytree_node=False, default=Size((24, 48, 72, 96), 2, 104))
     discriminator: Size = struct.field(pytree_node=False, default=Size((16, 32, 48, 64), 2, 88))
@@ -78,31 +129,25 @@ class Gan(struct.PyTreeNode):
     learning_rate: float = 1e-4
     averaging: float = 0.999
     aspect_jitter_deg: float = 0.0
-    mse_weight: float = 100.0
+    mse_weight: float = 0.0
     clip: float = 0.05
     dtype: str = struct.field(pytree_node=False, default="float32")
+    held_out_share: float = 0.1
+    energy_weight: float = 10.0
+    noise_channels: int = struct.field(pytree_node=False, default=8)
 
     def init(self, key: jax.Array, profiles: jax.Array, features: jax.Array) -> PyTree:
         """The first weights, for a batch of this shape."""
         keys = jax.random.split(key)
         return {
-            "generator": Upsampler(self.size, profiles.shape[1]).init(keys[0], key, features),
+            "generator": self._network(profiles).init(keys[0], key, features),
             "discriminator": Discriminator(self.discriminator).init(keys[1], profiles, features),
         }
 
     def optimizer(self) -> optax.GradientTransformation:
         """Adam, after which the discriminator is put back inside its bound."""
-
-        def bound(updates: PyTree, params: PyTree) -> PyTree:
-            inside = jax.tree.map(
-                lambda update, weight: jnp.clip(weight + update, -self.clip, self.clip) - weight,
-                updates["discriminator"],
-                params["discriminator"],
-            )
-            return {**updates, "discriminator": inside}
-
         rate = warmup_cosine(self.learning_rate, self.steps)
-        return optax.chain(optax.adam(rate, b1=0.5, b2=0.99), optax.stateless(bound))
+        return optax.chain(optax.adam(rate, b1=0.5, b2=0.99), clip_discriminator(self.clip))
 
     def loss(
         self, params: PyTree, ema: PyTree, batch: PyTree, key: jax.Array, step: jax.Array
@@ -110,7 +155,10 @@ class Gan(struct.PyTreeNode):
         """The sum of both players' losses, each of which has a gradient only for its own player.
 
             discriminator:  softplus(-D(real)) + softplus(D(fake))
-            generator:      softplus(-D(fake)) + mse_weight * mean((fake - real)²)
+            generator:      softplus(-D(fake)) + energy_weight * energy + mse_weight * MSE
+            energy:         (|fake - real| + |fake' - real| - |fake - fake'|) / 2 / sqrt(cells)
+
+        The MSE is least for the mean profile, and the energy score for the true distribution.
 
         Args:
             params: the weights, from `init`.
@@ -122,21 +170,33 @@ class Gan(struct.PyTreeNode):
         Returns:
             The loss, and beside it the next EMA and each term by its name.
         """
-        real, features = batch
-        weights, judging, hold = params["generator"], params["discriminator"], jax.lax.stop_gradient
+        (real, features), weights = batch, params["generator"]
 
-        def run(network: nn.Module, *inputs: PyTree) -> jax.Array:
-            return jnp.asarray(network.apply(*cast(inputs, self.dtype)), real.dtype)
+        def discriminate(judging: PyTree, profiles: jax.Array) -> jax.Array:
+            return self._run(Discriminator(self.discriminator), judging, profiles, features)
 
-        def logits(judging: PyTree, profiles: jax.Array) -> jax.Array:
-            return run(Discriminator(self.discriminator), judging, profiles, features)
-
-        fake = run(Upsampler(self.size, real.shape[1]), weights, key, features)
-        missed = nn.softplus(-logits(judging, real)) + nn.softplus(logits(judging, hold(fake)))
-        terms = {
-            "discriminator": missed.mean(),
-            "adversarial": nn.softplus(-logits(hold(judging), fake)).mean(),
-            "mse": jnp.square(fake - real).mean(),
-        }
+        fakes = self._draw_twice(weights, batch, key)
+        terms = logistic_losses(discriminate, params["discriminator"], real, fakes[0])
+        terms["mse"] = jnp.square(fakes[0] - real).mean()
         total = terms["discriminator"] + terms["adversarial"] + self.mse_weight * terms["mse"]
+        total += self.energy_weight * _energy(fakes, real)
         return total, Outcome(update_ema(ema, weights, self.averaging, step), terms)
+
+    def held_out_loss(self, weights: PyTree, batch: PyTree, key: jax.Array) -> jax.Array:
+        """The energy score, for each cell."""
+        return _energy(self._draw_twice(weights, batch, key), batch[0])
+
+    def _network(self, profiles: jax.Array) -> Upsampler:
+        return Upsampler(self.size, profiles.shape[1], self.noise_channels)
+
+    def _draw_twice(self, weights: PyTree, batch: PyTree, key: jax.Array) -> jax.Array:
+        real, features = batch
+        fakes = self._run(self._network(real), weights, key, jnp.tile(features, (2, 1)))
+        return fakes.reshape(2, *real.shape)
+
+    def _run(self, network: nn.Module, *inputs: PyTree) -> jax.Array:
+        return jnp.asarray(network.apply(*cast(inputs, self.dtype)), jnp.float32)
+
+
+def _energy(fakes: jax.Array, real: jax.Array) -> jax.Array:
+    return energy_score(fakes, real).mean() / real.shape[1] ** 0.5

@@ -12,14 +12,18 @@ from numpy.typing import ArrayLike
 from hrrpjax import devices
 from hrrpjax.data import ProfileSet, in_chunks
 from hrrpjax.generative.conditions import SIZES, Conditions, Encoding, check_conditions, encode
-from hrrpjax.generative.diffusion import UNet, cosine_schedule
+from hrrpjax.generative.diffusion import UNet, cosine_schedule, signal_and_noise
 from hrrpjax.generative.gan import Upsampler
 from hrrpjax.generative.layers import Size
+from hrrpjax.generative.paper import paper_schedule
+from hrrpjax.generative.paper_networks import PaperUNet, PaperUpsampler, paper_scalars
+from hrrpjax.generative.preparation import centred
 from hrrpjax.generative.samplers import Sampler, reverse_process
 from hrrpjax.training import PyTree
 
 _CELLS_AT_ONCE = {"cpu": 2**14}  # a CPU is fastest while the feature maps stay in its cache
 _CELLS_ON_ACCELERATORS = 2**19
+_LEAP_TIMESTEP = 500
 
 
 class Scale(struct.PyTreeNode):
@@ -43,9 +47,17 @@ class Scale(struct.PyTreeNode):
         """To the data's scale, within its bounds."""
         return jnp.clip(x * self.unit + self.centre, *self.bounds)
 
+    def clip(self, x: jax.Array) -> jax.Array:
+        """Within the data's bounds, on the networks' scale."""
+        return self.shrink(self.restore(x))
+
 
 class Generator(struct.PyTreeNode):
-    """Averaged weights, and all that it takes to use them. `model` is `ddpm` or `gan`."""
+    """Trained weights, and all that it takes to use them.
+
+    `model` is `ddpm`, `gan`, `distilled`, or the authors' `ddpm-paper` or `gan-paper`. If it
+    `is_centred`, its training rows were moved to the middle of the window, and it draws there.
+    """
 
     weights: PyTree
     scale: Scale
@@ -54,6 +66,62 @@ class Generator(struct.PyTreeNode):
     encoding: Encoding = struct.field(pytree_node=False)
     can_be_guided: bool = struct.field(pytree_node=False)
     range_spacing_m: float | None = struct.field(pytree_node=False)
+    noise_channels: int = struct.field(pytree_node=False, default=0)
+    can_restore: bool = struct.field(pytree_node=False, default=False)
+    is_centred: bool = struct.field(pytree_node=False, default=False)
+
+    @property
+    def schedule(self) -> np.ndarray:
+        """A DDPM's `alpha_bar` `(801,)`."""
+        return paper_schedule() if self.model == "ddpm-paper" else cosine_schedule()
+
+    def check_window(self, data: ProfileSet) -> None:
+        """Raise `ValueError` unless the cells of `data` are as many and as wide as its own."""
+        cells, own_m, given_m = self.scale.centre.size, self.range_spacing_m, data.range_spacing_m
+        if data.profiles.shape[1] != cells:
+            raise ValueError(
+                f"its profiles have {data.profiles.shape[1]} cells, and the generator's {cells}"
+            )
+        if own_m and given_m and abs(given_m / own_m - 1) > 0.01:
+            raise ValueError(f"its cells are {given_m:g} m wide, and the generator's {own_m:g} m")
+
+    def conform(self, data: ProfileSet) -> ProfileSet:
+        """The magnitudes of `data`, which must pass `check_window`, centred if it `is_centred`."""
+        self.check_window(data)
+        return centred(data) if self.is_centred else data.magnitudes()
+
+    def denoise(
+        self, noisy: jax.Array, timestep: jax.Array, features: jax.Array, guidance: float = 1.0
+    ) -> jax.Array:
+        """A DDPM's estimate of the clean `(rows, cells)`, on the networks' scale and unbounded."""
+        alpha, sigma = signal_and_noise(self.schedule, timestep)
+        network = (PaperUNet if self.model == "ddpm-paper" else UNet)(self.size)
+
+        def predict(features: jax.Array) -> jax.Array:
+            timesteps = jnp.full(len(noisy), timestep)
+            return jnp.asarray(network.apply(self.weights, noisy, timesteps, features))
+
+        if self.model == "ddpm-paper":
+            return (noisy - sigma * predict(features)) / alpha
+        if guidance == 1 or not self.can_be_guided:
+            return alpha * noisy - sigma * predict(features)
+        given, free = jax.vmap(predict)(jnp.stack([features, jnp.zeros_like(features)]))
+        return alpha * noisy - sigma * (free + guidance * (given - free))
+
+    def leap(self, noise: jax.Array, features: jax.Array) -> jax.Array:
+        """A distilled generator's one step from noise `(rows, cells)`, on the networks' scale."""
+        return self.denoise(noise, jnp.array(_LEAP_TIMESTEP), features)
+
+
+def rows_at_once(generator: Generator) -> int:
+    """How many profiles to draw together on one device."""
+    cells = _CELLS_AT_ONCE.get(jax.default_backend(), _CELLS_ON_ACCELERATORS)
+    return max(1, cells // generator.scale.centre.size)
+
+
+def features_of(model: str, encoding: Encoding, conditions: Conditions) -> jax.Array:
+    """The conditions as the networks of `model` take them, `(rows, features)`."""
+    return (paper_scalars if model.endswith("-paper") else encode)(encoding, conditions)
 
 
 def sample(
@@ -64,6 +132,8 @@ def sample(
     **conditions: ArrayLike | Sequence[str],
 ) -> ProfileSet:
     """Generate profiles on the training data's scale, with their conditions beside them.
+
+    Their `domain` is `generated`.
 
     Args:
         key: the source of the noise.
@@ -79,15 +149,14 @@ def sample(
     """
     checked = check_conditions(generator.encoding, count, **conditions)
     rows, has_classes = len(checked.labels), "class_name" in conditions
-    cells = _CELLS_AT_ONCE.get(jax.default_backend(), _CELLS_ON_ACCELERATORS)
-    rounds = -(-rows // max(1, cells // generator.scale.centre.size))
+    rounds = -(-rows // rows_at_once(generator))
     # Equal rounds share one compilation, and the last one's spare rows are dropped.
     chosen = np.resize(np.arange(rows), (rounds, -(-rows // rounds)))
     keys = jax.random.split(key, rounds)
 
     def draw(some: np.ndarray) -> jax.Array:
         """A round on each device, so the noise does not depend on how many there are."""
-        given = keys[some], Conditions(*(x[chosen[some]] for x in checked))
+        given = keys[some], checked.take(chosen[some])
         if len(some) == 1:
             return _generate_round(given, generator, sampler)
         return devices.on_shards(_generate_round, devices.split(given), generator, sampler=sampler)
@@ -101,10 +170,12 @@ def sample(
         np.array(checked.labels) if has_classes else None,
         generator.encoding.class_names if has_classes else None,
         range_spacing_m=generator.range_spacing_m,
+        domain=np.full(rows, "generated"),
         **known,
     )
 
 
+@jax.jit(static_argnames="sampler")
 def generate(
     key: jax.Array, generator: Generator, conditions: Conditions, sampler: Sampler = Sampler()
 ) -> jax.Array:
@@ -119,44 +190,27 @@ def generate(
     Returns:
         Profiles `(rows, cells)` on the training data's scale.
     """
-    features = encode(generator.encoding, conditions)
-    if not generator.can_be_guided:
-        sampler = Sampler(sampler.method, sampler.steps, guidance=1.0)
-    if generator.model == "gan":
-        return _upsample(key, generator.weights, generator.scale, features, generator.size)
-    return _diffuse(key, generator.weights, generator.scale, features, generator.size, sampler)
+    features = features_of(generator.model, generator.encoding, conditions)
+    scale, size, cells = generator.scale, generator.size, generator.scale.centre.size
+
+    def denoise(noisy: jax.Array, timestep: jax.Array) -> jax.Array:
+        return scale.clip(generator.denoise(noisy, timestep, features, sampler.guidance))
+
+    shape = len(features), cells
+    match generator.model:
+        case "gan":
+            x = Upsampler(size, cells, generator.noise_channels).apply(
+                generator.weights, key, features
+            )
+        case "gan-paper":
+            x = PaperUpsampler(size, cells).apply(generator.weights, key, features)
+        case "distilled":
+            x = generator.leap(jax.random.normal(key, shape), features)
+        case _:
+            x = reverse_process(key, denoise, shape, sampler, generator.schedule)
+    return scale.restore(jnp.asarray(x))
 
 
 def _generate_round(shard: PyTree, generator: Generator, sampler: Sampler) -> jax.Array:
     key, conditions = jax.tree.map(lambda x: x[0], shard)
     return generate(key, generator, conditions, sampler)[None]
-
-
-@jax.jit(static_argnames="size")
-def _upsample(
-    key: jax.Array, weights: PyTree, scale: Scale, features: jax.Array, size: Size
-) -> jax.Array:
-    return scale.restore(
-        jnp.asarray(Upsampler(size, scale.centre.size).apply(weights, key, features))
-    )
-
-
-@jax.jit(static_argnames=("size", "sampler"))
-def _diffuse(
-    key: jax.Array, weights: PyTree, scale: Scale, features: jax.Array, size: Size, sampler: Sampler
-) -> jax.Array:
-    alpha, sigma = (jnp.asarray(np.sqrt(x)) for x in (cosine_schedule(), 1 - cosine_schedule()))
-
-    def denoise(noisy: jax.Array, timestep: jax.Array) -> jax.Array:
-        def predict(features: jax.Array) -> jax.Array:
-            timesteps = jnp.full(len(noisy), timestep)
-            return jnp.asarray(UNet(size).apply(weights, noisy, timesteps, features))
-
-        if sampler.guidance == 1:
-            v = predict(features)
-        else:
-            given, free = jax.vmap(predict)(jnp.stack([features, jnp.zeros_like(features)]))
-            v = free + sampler.guidance * (given - free)
-        return scale.shrink(scale.restore(alpha[timestep] * noisy - sigma[timestep] * v))
-
-    return scale.restore(reverse_process(key, denoise, (len(features), scale.centre.size), sampler))

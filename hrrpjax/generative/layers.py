@@ -60,28 +60,30 @@ class _Taps(nn.Module):
         kernel = self.param("kernel", self.kernel_init, (3 * x.shape[-1], self.channels))
         bias = self.param("bias", nn.initializers.zeros, (self.channels,))
         x, kernel, bias = nn.dtypes.promote_dtype(x, kernel, bias)
-        return _convolve(x, kernel.reshape(3, -1, self.channels)) + bias
+        return convolve(x, kernel.reshape(3, -1, self.channels)) + bias
 
 
 @jax.custom_jvp
-def _convolve(x: jax.Array, kernel: jax.Array) -> jax.Array:
+def convolve(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    """Feature maps under a kernel `(taps, in, out)` of odd width, with zeros at both ends."""
     layout = "NWC", "WIO", "NWC"
     return jax.lax.conv_general_dilated(x, kernel, (1,), "SAME", dimension_numbers=layout)
 
 
-@_convolve.defjvp
+@convolve.defjvp
 def _convolve_tangent(inputs: tuple, tangents: tuple) -> tuple:
     """The transpose of `_convolve_back`, so that reverse mode transposes it into that again."""
-    y = _convolve(*inputs)
+    y = convolve(*inputs)
     return y, *jax.linear_transpose(functools.partial(_convolve_back, inputs), y)(tangents)
 
 
 def _convolve_back(inputs: tuple[jax.Array, jax.Array], given: jax.Array) -> tuple[jax.Array, ...]:
     """Both gradients, from one table of taps. In a loop, XLA's own are ten times slower."""
-    (x, kernel), padded = inputs, jnp.pad(given, ((0, 0), (1, 1), (0, 0)))
-    taps = _flat(jnp.concatenate([padded[:, 2:], given, padded[:, :-2]], -1))
+    (x, kernel), width = inputs, len(inputs[1])
+    padded = jnp.pad(given, ((0, 0), (width // 2, width // 2), (0, 0)))
+    taps = _flat(jnp.concatenate([padded[:, k : k + x.shape[1]] for k in range(width)[::-1]], -1))
     of_x = taps @ rearrange(kernel, "k i o -> (k o) i")
-    return of_x.reshape(x.shape), rearrange(_flat(x).T @ taps, "i (k o) -> k i o", k=3)
+    return of_x.reshape(x.shape), rearrange(_flat(x).T @ taps, "i (k o) -> k i o", k=width)
 
 
 def _flat(x: jax.Array) -> jax.Array:

@@ -22,6 +22,8 @@ _METHODS = {
 }
 SAMPLERS = tuple(_METHODS)
 
+Denoiser = Callable[[jax.Array, jax.Array], jax.Array]
+
 
 @dataclasses.dataclass(frozen=True)
 class Sampler:
@@ -57,9 +59,11 @@ class Sampler:
 
 def reverse_process(
     key: jax.Array,
-    denoise: Callable[[jax.Array, jax.Array], jax.Array],
+    denoise: Denoiser,
     shape: tuple[int, ...],
     sampler: Sampler = Sampler(),
+    alpha_bar: np.ndarray | None = None,
+    start: jax.Array | None = None,
 ) -> jax.Array:
     """Run the diffusion backward from noise, by DPM-Solver++.
 
@@ -78,6 +82,8 @@ def reverse_process(
             Guidance is its business.
         shape: of the array to draw.
         sampler: the method and the number of steps. `ancestral` at 800 is the paper's.
+        alpha_bar: the noise schedule, if it is not `cosine_schedule()`.
+        start: the first noise, if it is not to be drawn from `key`.
 
     Returns:
         An array of `shape`.
@@ -96,15 +102,17 @@ def reverse_process(
         ), None
 
     start_key, steps_key = jax.random.split(key)
-    plans = jax.random.split(steps_key, sampler.steps), sampler.timesteps[:-1], _weights(sampler)
-    (x, _), _ = jax.lax.scan(step, (jax.random.normal(start_key, shape), jnp.zeros(shape)), plans)
+    weights = _weights(sampler, cosine_schedule() if alpha_bar is None else alpha_bar)
+    plans = jax.random.split(steps_key, sampler.steps), sampler.timesteps[:-1], weights
+    start = jax.random.normal(start_key, shape) if start is None else start
+    (x, _), _ = jax.lax.scan(step, (start, jnp.zeros(shape)), plans)
     return x
 
 
-def _weights(sampler: Sampler) -> np.ndarray:
+def _weights(sampler: Sampler, schedule: np.ndarray) -> np.ndarray:
     """For each step, the weights of `x`, `D` and `z` in `reverse_process`, and `1 / 2r`."""
     is_second_order, adds_noise = _METHODS[sampler.method]
-    alpha_bar = cosine_schedule()[sampler.timesteps]
+    alpha_bar = schedule[sampler.timesteps]
     alpha, sigma = np.sqrt(alpha_bar), np.sqrt(1 - alpha_bar)
     exp_minus_h = (sigma / alpha)[1:] / (sigma / alpha)[:-1]
     exp_minus_eta_h = exp_minus_h ** float(adds_noise)

@@ -10,7 +10,7 @@ from hrrpjax.generative.conditions import Encoding
 from hrrpjax.generative.generator import Generator, Scale
 from hrrpjax.generative.layers import Size
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_generator(path: Path | str, generator: Generator) -> None:
@@ -21,6 +21,9 @@ def save_generator(path: Path | str, generator: Generator) -> None:
         "encoding": generator.encoding._asdict(),
         "can_be_guided": generator.can_be_guided,
         "range_spacing_m": generator.range_spacing_m,
+        "noise_channels": generator.noise_channels,
+        "can_restore": generator.can_restore,
+        "is_centred": generator.is_centred,
     }
     tree = {"weights": generator.weights, "scale": vars(generator.scale)}
     arrays = traverse_util.flatten_dict(tree, sep=".")

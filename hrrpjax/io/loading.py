@@ -73,8 +73,6 @@ def _domains(written: np.ndarray | None) -> np.ndarray | None:
     """SAMPLE's words count too. A column called domain that holds other words is something else."""
     if written is None:
         return None
-    is_measured, is_simulated = (
-        np.isin(np.char.lower(written), names)
-        for names in (("measured", "real"), ("simulated", "synth"))
-    )
-    return np.where(is_measured, *DOMAINS) if (is_measured | is_simulated).all() else None
+    words = {"real": "measured", "synth": "simulated"} | {name: name for name in DOMAINS}
+    found, rows = np.unique(np.char.lower(written), return_inverse=True)
+    return np.array([words[x] for x in found])[rows] if words.keys() >= set(found) else None

@@ -34,7 +34,7 @@ class Options:
         range_spacing_m: the size of a cell.
         view: what to make of a chip: `target`, `strip` or `clutter`, or of a complex one
             `subapertures` or `pulses`.
-        domain: keep only the `measured` or the `simulated` rows.
+        domain: keep only the `measured`, the `simulated` or the `generated` rows.
         aspect_table: a table that gives the aspect of each file in a folder, or of each profile.
         max_bytes: the most data that a file or a folder may hold.
         sweeps: whether the values are samples at stepped frequencies, and are to become profiles.

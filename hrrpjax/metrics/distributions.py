@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax.typing import ArrayLike
 
 _COPY_RATIO = 1 / 3
@@ -16,6 +17,11 @@ class Nearest(NamedTuple):
     row: jax.Array
     distance: jax.Array
     runner_up: jax.Array
+
+    @property
+    def is_copy(self) -> jax.Array:
+        """Whether the query lies three times nearer to that row than to any other."""
+        return self.distance <= _COPY_RATIO * self.runner_up
 
 
 class Novelty(NamedTuple):
@@ -60,7 +66,7 @@ def diversity(draws: ArrayLike) -> jax.Array:
     if len(draws) < 2:
         raise ValueError("diversity needs at least two draws of each condition")
     one, other = np.triu_indices(len(draws), 1)
-    return jnp.linalg.norm(draws[one] - draws[other], axis=-1).mean(0)
+    return _length(draws[one] - draws[other]).mean(0)
 
 
 @jax.jit
@@ -70,21 +76,26 @@ def energy_score(draws: ArrayLike, real: ArrayLike) -> jax.Array:
     Its expectation is least when draws follow the real distribution of that condition (Gneiting and
     Raftery, "Strictly Proper Scoring Rules, Prediction, and Estimation").
     """
-    errors = jnp.linalg.norm(jnp.asarray(draws, float) - real, axis=-1)
+    errors = _length(jnp.asarray(draws, float) - real)
     return errors.mean(0) - diversity(draws) / 2
 
 
 @jax.jit
 def nearest_rows(queries: jax.Array, rows: jax.Array) -> Nearest:
-    """Search `(rows, cells)` for each of `(queries, cells)`, by Euclidean distance."""
+    """Search `(rows, cells)` for each of `(queries, cells)`, by Euclidean distance.
+
+    A repeat of the nearest row is not the runner-up.
+    """
     centre = rows.mean(0, dtype=float)
     rows = rows - centre
     halves = jnp.square(rows).sum(-1) / 2
+    marks = (rows * np.cos(np.arange(rows.shape[1]))).sum(-1)  # equal only for equal rows
 
     def search(query: jax.Array) -> Nearest:
         costs = halves - jnp.matmul(rows, query, precision="highest")
         best = costs.argmin()
-        second = jnp.where(jnp.arange(len(rows)) == best, jnp.inf, costs).argmin()
+        is_twin = (costs == costs[best]) & (marks == marks[best])
+        second = jnp.where(is_twin, jnp.inf, costs).argmin()
         # Measured afresh, since the costs lose a small distance to rounding.
         return Nearest(best, *(jnp.linalg.norm(rows[row] - query) for row in (best, second)))
 
@@ -95,5 +106,9 @@ def nearest_rows(queries: jax.Array, rows: jax.Array) -> Nearest:
 def novelty(generated: jax.Array, training: jax.Array, held_out: jax.Array) -> Novelty:
     """Check `(rows, cells)` for copies of `training`, with real `held_out` rows as the scale."""
     ours, real = nearest_rows(generated, training), nearest_rows(held_out, training)
-    is_copy = ours.distance <= _COPY_RATIO * ours.runner_up
-    return Novelty(jnp.median(ours.distance) / jnp.median(real.distance), is_copy.mean())
+    return Novelty(jnp.median(ours.distance) / jnp.median(real.distance), ours.is_copy.mean())
+
+
+def _length(gaps: jax.Array) -> jax.Array:
+    """With a gradient of 0 at 0, where a generator's training begins."""
+    return optax.safe_norm(gaps, 0.0, axis=-1)

@@ -1,6 +1,6 @@
 """Figures. Each function returns a Matplotlib `Figure` and needs no display."""
 
-from hrrpjax.plots.generation import beside_real, histograms, projections
+from hrrpjax.plots.generation import beside_real, histograms, projections, restorations
 from hrrpjax.plots.meshes import mesh_views
 from hrrpjax.plots.overview import overview
 from hrrpjax.plots.recognition import (
@@ -24,6 +24,7 @@ __all__ = [
     "overview",
     "profile_bands",
     "projections",
+    "restorations",
     "scatterers",
     "singular_vectors",
     "training_curves",

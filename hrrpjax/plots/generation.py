@@ -25,6 +25,26 @@ def beside_real(real: Mapping[str, ArrayLike], generated: Mapping[str, ArrayLike
     return figure
 
 
+def restorations(true: ArrayLike, restored: Mapping[str, ArrayLike]) -> Figure:
+    """A column for each of `(columns, cells)`, and a row for each damage.
+
+    Each of `restored` is `(3, columns, cells)`: the damaged profiles, their means and spreads.
+    """
+    true = np.asarray(true)
+    figure, axes = grid(len(restored), len(true), (2.8, 1.9), share=True)
+    for row, (name, parts) in zip(axes, restored.items(), strict=True):
+        for axis, truth, damaged, mean, spread in zip(row, true, *np.asarray(parts), strict=True):
+            band = np.arange(len(mean)), np.maximum(mean - 2 * spread, 0), mean + 2 * spread
+            axis.fill_between(*band, color=colour(0), alpha=0.25, linewidth=0)
+            axis.plot(damaged, color="0.7", linewidth=0.7, label="damaged")
+            axis.plot(truth, color="0.1", linewidth=0.9, label="true")
+            axis.plot(mean, color=colour(0), linewidth=0.9, label="restored")
+            axis.set(xlabel="range cell", ylabel=literal(name))
+            axis.label_outer()
+    axes[0, 0].legend(fontsize=8)
+    return figure
+
+
 def projections(ships: ProfileSet, profiles: Mapping[str, ArrayLike]) -> Figure:
     """LRP and TLOP over aspect: a column per ship, a row per source of profiles of its rows."""
     labels, names = ships.labelled()

@@ -235,7 +235,9 @@ def _split(key: jax.Array, data: ProfileSet, groups: np.ndarray, by: str, folds:
 
 def _of_one_domain(data: ProfileSet, per_track: bool) -> ProfileSet:
     if data.domain is not None and len(set(data.domain)) > 1:
-        raise ValueError("it holds measured and simulated rows: choose with `domain`")
+        raise ValueError(
+            f"it holds {' and '.join(sorted(set(data.domain)))} rows: choose with `domain`"
+        )
     return with_tracks(data) if per_track else data
 
 

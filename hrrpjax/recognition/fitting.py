@@ -11,6 +11,7 @@ import jax
 import numpy as np
 
 from hrrpjax.data import (
+    DOMAINS,
     Classifier,
     CrossValidated,
     Folds,
@@ -83,7 +84,7 @@ def fit(
 
     Args:
         key: the source of all randomness.
-        measured: the labelled profiles. If it has rows of both domains, they are told apart.
+        measured: the labelled profiles. Simulated or generated rows among them count as such.
         simulated: profiles of the same classes, which may have another spacing.
         recipe: the settings of a method that has a `Recipe`, as `kernel` and `crofnet` do.
         method: a name in `METHODS`, or a function such as those.
@@ -185,9 +186,10 @@ def _domains(
 ) -> tuple[ProfileSet, ProfileSet | None]:
     """Both domains in the measured one's classes and cells."""
     if measured.domain is not None and len(set(measured.domain)) > 1:
+        real, *others = sorted(set(measured.domain), key=DOMAINS.index)
         if simulated is not None:
-            raise ValueError("it holds simulated rows too: set `domain` to measured")
-        is_real = measured.domain == "measured"
+            raise ValueError(f"it holds {others[0]} rows too: set `domain` to {real}")
+        is_real = measured.domain == real
         measured, simulated = measured.take(is_real), measured.take(~is_real)
     if measured.aspect_deg is not None and not np.isfinite(measured.aspect_deg).all():
         measured = dataclasses.replace(measured, aspect_deg=None)

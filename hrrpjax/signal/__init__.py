@@ -5,6 +5,7 @@ from hrrpjax.signal.alignment import (
     align,
     align_centroid,
     align_circular,
+    centring_shift,
     interpolate,
     target_centre,
 )
@@ -60,6 +61,7 @@ __all__ = [
     "align_circular",
     "aspect_distance_deg",
     "augment",
+    "centring_shift",
     "chip_profile",
     "chip_to_pulses",
     "chirp_echo",

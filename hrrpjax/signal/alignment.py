@@ -1,6 +1,6 @@
 """Where a target lies in its range window, and moving it to the middle.
 
-`align` is what every recogniser gets. The other two move a profile by whole cells, and so lose
+`align` is what every recogniser gets. The others move a profile by whole cells, and so lose
 nothing of it.
 """
 
@@ -33,6 +33,19 @@ def align(profile: ArrayLike) -> jax.Array:
     cells = profile.size
     centre = target_centre(unit_length(above_floor(profile)), _SURROUNDINGS * cells)
     return jax.nn.relu(interpolate(profile, centre + (np.arange(cells) - cells // 2)))
+
+
+def centring_shift(profile: ArrayLike) -> jax.Array:
+    """By how many whole cells to roll one profile `(cells,)`, to come nearest to `align`.
+
+    >>> int(centring_shift(jnp.array([0.0, 1, 0, 0, 0, 0])))
+    2
+    """
+    profile = jnp.asarray(profile, float)
+    peak, cells = profile.argmax(), profile.size  # From there, so that rounding falls alike.
+    lifted = unit_length(above_floor(jnp.roll(profile, -peak)))
+    centre = target_centre(lifted, _SURROUNDINGS * cells)
+    return cells // 2 - peak - jnp.floor(centre + 0.49).astype(int)
 
 
 def align_circular(profile: ArrayLike) -> jax.Array:

@@ -11,10 +11,12 @@ from hrrpjax.training.optimisation import (
     warmup_cosine,
 )
 from hrrpjax.training.steps import Outcome, Task, TrainState, init_state, train_step
+from hrrpjax.training.stopping import EarlyStopping, best_step
 
 __all__ = [
     "DTYPES",
     "DivergenceError",
+    "EarlyStopping",
     "History",
     "Outcome",
     "PyTree",
@@ -24,6 +26,7 @@ __all__ = [
     "Variables",
     "accumulate_gradients",
     "apply_network",
+    "best_step",
     "cast",
     "fingerprint",
     "init_network",

@@ -17,6 +17,7 @@ from hrrpjax.data import locking
 from hrrpjax.training import checkpoints
 from hrrpjax.training.checkpoints import History, PyTree, Store
 from hrrpjax.training.steps import Task, TrainState, init_state, train_step
+from hrrpjax.training.stopping import HELD_OUT, EarlyStopping
 
 _STEPS_PER_SYNC = 25
 
@@ -54,6 +55,7 @@ def train(
     checkpoint_every: int = 1000,
     identity: PyTree = None,
     progress: Callable[[int], object] | None = None,
+    early_stopping: EarlyStopping | None = None,
 ) -> Trained:
     """Run `task` to its last step, each batch split over all visible devices.
 
@@ -77,6 +79,8 @@ def train(
             they come from, so that the run can continue on other hardware. With `fetch`, pass
             the data too.
         progress: called now and then with the number of steps done so far.
+        early_stopping: makes the result's model state the best that it scores. The history gains
+            `held_out`, with NaN at the steps that were not scored.
 
     Raises:
         DivergenceError: the loss stopped being finite. The last good state is checkpointed.
@@ -88,6 +92,7 @@ def train(
         raise ValueError("steps and checkpoint_every must be at least 1, and all runs equally long")
     programs = _compile(devices.mesh(), is_stacked=jax.random.key_data(key).ndim > 1)
     state, history = programs.init(task, params, model_state), History()
+    best = None if early_stopping is None else jax.device_get(model_state)
     with contextlib.ExitStack() as stack:
         store = None
         if checkpoint_dir is not None:
@@ -96,33 +101,47 @@ def train(
             owner = checkpoints.fingerprint((jax.random.key_data(key), identity))
             store = Store(Path(checkpoint_dir), owner)
             stack.enter_context(devices.holding(locking(store.directory)))
-            if found := devices.on_first(_restore_leaves, store, jax.device_get(state)):
-                state, history = jax.tree.unflatten(jax.tree.structure(state), found[0]), found[1]
+            if found := devices.on_first(_restore_leaves, store, _stored(state, best)):
+                leaves, history = found
+                state, best = jax.tree.unflatten(jax.tree.structure((state, best)), leaves)
         done, parts = len(history.get("loss", ())), [history] if history else []
-        saved = done
+        saved, scores = done, history.get(HELD_OUT, np.zeros(0))
         state, task, batches, key = devices.replicate((state, task, batches, key))
-        advance = functools.partial(_advance, programs, fetch, task, batches, key)
 
-        while done < steps:
+        def advance(state: TrainState, count: int) -> tuple[TrainState, History]:
+            state, logged = _advance(programs, fetch, task, batches, key, state, done, count)
+            unscored = {} if early_stopping is None else {HELD_OUT: np.full(count, np.nan)}
+            return state, logged | unscored
+
+        def is_over() -> bool:
+            return done == steps or (early_stopping is not None and early_stopping.is_over(scores))
+
+        while not is_over():
             strides = _STEPS_PER_SYNC, checkpoint_every
             count = min(steps - done, *(stride - done % stride for stride in strides))
-            after, logged = advance(state, done, count)
+            after, logged = advance(state, count)
             if (finite := _count_finite(logged["loss"])) < count or not _is_finite(after.params):
                 # The weights that gave the bad loss are not good, so stop one update before them.
                 if (good := finite - 1) > 0:
-                    state, logged = advance(state, done, good)
+                    state, logged = advance(state, good)
                     parts.append(logged)
                 if store is not None and done + max(good, 0) > saved:
-                    _save(store, state, parts)
+                    _save(store, _stored(state, best), parts)
                 raise DivergenceError(done + finite + 1, _result(state, parts))
             state, done = after, done + count
             parts.append(logged)
-            if store is not None and (done % checkpoint_every == 0 or done == steps):
-                _save(store, state, parts)
+            if early_stopping is not None:
+                if done == steps or early_stopping.is_due(done, _STEPS_PER_SYNC):
+                    latest = jax.device_get(state.model_state)
+                    logged[HELD_OUT][-1] = devices.on_first(early_stopping.score, latest)
+                    best = best if (scores <= logged[HELD_OUT][-1]).any() else latest
+                scores = np.concatenate([scores, logged[HELD_OUT]])
+            if store is not None and (done % checkpoint_every == 0 or is_over()):
+                _save(store, _stored(state, best), parts)
                 saved = done
             if progress is not None:
                 progress(done)
-    return _result(state, parts)
+    return _result(state if best is None else state._replace(model_state=best), parts)
 
 
 class _Programs(NamedTuple):
@@ -211,14 +230,20 @@ class _StoredState(NamedTuple):
     optimizer: PyTree
 
 
-def _restore_leaves(store: Store, like: TrainState) -> tuple[list[np.ndarray], History] | None:
+def _stored(state: TrainState, best: PyTree) -> _StoredState:
+    """On the host, with early stopping's `best` model state, if any, as its last leaves."""
+    stored = _StoredState(*jax.device_get(state))
+    return stored if best is None else stored._replace(optimizer=(stored.optimizer, best))
+
+
+def _restore_leaves(store: Store, like: _StoredState) -> tuple[list[np.ndarray], History] | None:
     """The other processes know the state's structure, so only its arrays need travel."""
-    found = checkpoints.restore(store, _StoredState(*like))
+    found = checkpoints.restore(store, like)
     return found and (jax.tree.leaves(found[0]), found[1])
 
 
-def _save(store: Store, state: TrainState, parts: list[History]) -> None:
-    history, stored = _joined(parts), _StoredState(*jax.device_get(state))
+def _save(store: Store, stored: _StoredState, parts: list[History]) -> None:
+    history = _joined(parts)
     devices.on_first(checkpoints.save, store, len(history["loss"]), stored, history)
 
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import hrrpjax
-from hrrpjax import generative, io, matching, signal, sim
+from hrrpjax import io, matching, signal, sim
 from hrrpjax.cli.parser import build_parser
 from tests.cli.shell import rows, run
 
@@ -265,27 +265,6 @@ def test_scatterers_takes_a_window_and_a_gate_and_says_why_it_found_none(capsys)
     np.testing.assert_allclose(found, [-4.6] * len(spectra), atol=0.03)
     assert run("scatterers w.npy --window hamming --noise-rms 5") == 0
     assert "no scatterer that stands clear of the noise" in capsys.readouterr().out
-
-
-def test_a_generator_is_trained_on_simulated_vehicles_and_sampled(monkeypatch, capsys):
-    size = generative.Size((4,), 1, 8, 8)
-    monkeypatch.setattr(
-        generative, "narrow_recipe", lambda *_, **__: generative.Gan(size, size, batch_size=8)
-    )
-    assert run("simulate --classes t72_tank M35 --count 4 --aspects-deg 10 50 --out sim.csv") == 0
-    simulated = hrrpjax.load("sim.csv")
-    assert simulated.row_names().tolist() == ["t72_tank"] * 4 + ["M35"] * 4
-    assert simulated.aspect_deg.tolist() == [10, 20, 30, 40] * 2
-    assert run("fit-generator sim.csv --model gan --steps 2 --out g") == 0
-    assert run("sample g --classes M35 --count 3 --aspects-deg 25 --out drawn.npz") == 0
-    drawn = hrrpjax.load("drawn.npz")
-    assert (drawn.profiles.shape, drawn.row_names()[0], drawn.aspect_deg[0]) == (
-        (3, 128),
-        "M35",
-        25,
-    )
-    assert run("sample g --length-m 9 --out drawn.npz") == 1
-    assert "takes no --length-m" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,8 @@ def test_each_output_is_replaced_by_its_own_kind_and_by_no_other():
     matplotlib.image.imsave("chip.png", np.eye(8), cmap="gray")
     Path("truth.csv").write_text("label\ntank\n")
     Path("noted.csv").write_text("label,confidence,checked\ntank,0.9,yes\n")
+    Path("sizes.csv").write_text("track,length_m,keel_angle_deg\n1,120.0,30.0\n")
+    kinds["sizes.csv"] = "GEOMETRY"
     for line, kind in COMMANDS.items():
         assert run(line) == run(line) == 0, line
         kinds[line.split()[-1]] = kind

@@ -7,16 +7,19 @@ import pytest
 from experiments import configuration, migration
 from experiments.run import main
 
-SMALL = ["budget=smoke", "simulator.rows_per_class=2", "simulator.field_rows_per_class=6"]
-RIVALS = ["protocol=field", "methods=svm,knn,crofnet", "shots=2", "trainings=measured"]
+SMALL = ["simulator.rows_per_class=2", "simulator.field_rows_per_class=6"]
+RIVALS = [*SMALL, "protocol=field", "methods=svm,knn,crofnet", "shots=2", "trainings=measured"]
 RIVALS += ["open_set_episodes=0", "measures_cost=false", "episodes=2"]
+GENERATORS = ["conditionings=both", "ddpm.steps=6", "gan.steps=6", "checkpoint_every=3"]
+GENERATORS += ["ddpm.learning_rate=0.1", "gan.learning_rate=0.1", "ships.count=20"]
 
 
 @pytest.mark.parametrize(
     ("folder", "name", "options", "done"),
     [
-        ("shots", "crofnet/demo", ["shots=1", "repeats=0"], "1 of 2"),
+        ("shots", "crofnet/demo", [*SMALL, "shots=1", "repeats=0"], "1 of 2"),
         ("rivals", "comparison/mstar_sector", RIVALS, "3 of 6"),
+        ("generators", "generation/conditioning", GENERATORS, "1 of 3"),
     ],
 )
 def test_an_unfinished_folder_continues_to_the_records_of_its_release(
@@ -28,7 +31,7 @@ def test_an_unfinished_folder_continues_to_the_records_of_its_release(
     results = tmp_path / folder / "results.json"
     released = json.loads(results.read_text())["records"]
     command = [f"--config={name}", f"--workdir={results.parent}"]
-    command += [f"--config.{option}" for option in SMALL + options]
+    command += [f"--config.{option}" for option in ("budget=smoke", *options)]
     assert main(command) == 0
     assert f"{done} parts are done" in capsys.readouterr().out
     records = json.loads(results.read_text())["records"]

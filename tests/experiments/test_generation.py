@@ -6,7 +6,7 @@ import pytest
 
 import hrrpjax
 from experiments import configuration
-from experiments.generation import mstar, settings
+from experiments.generation import mstar, restoration, settings
 from experiments.run import main
 from hrrpjax import generative
 
@@ -52,6 +52,7 @@ def test_mstar_reproduces_the_real_score_and_test_rows_do_not_reach_training(
 ):
     records = {r["model"]: r for r in run("mstar", tmp_path / "plain", "models=gan")}
     assert records["real"]["accuracy"] == pytest.approx(0.596, abs=0.001)
+    assert records["resampled"]["energy_score_at_15deg"] < records["mean"]["energy_score_at_15deg"]
     assert records["gan"]["data"] == "measured"
 
     real = mstar.open_data(configuration.load("generation/mstar", {})).real
@@ -77,11 +78,43 @@ def test_mstar_reproduces_the_real_score_and_test_rows_do_not_reach_training(
     )
 
 
-def test_the_paper_budget_has_the_papers_networks_and_900000_rows():
-    config = configuration.load("generation/conditioning", {"budget": "paper"})
-    for model, recipe in settings.MODELS.items():
-        assert settings.recipe(config, model) == recipe()
-    assert config.ships.count * config.ships.training_rows >= 900_000
+@pytest.mark.parametrize(
+    ("study", "recipes"), [("conditioning", settings.MODELS), ("paper", settings.PAPER_MODELS)]
+)
+def test_the_paper_budget_has_25_epochs_of_the_papers_rows(study, recipes):
+    config = configuration.load(f"generation/{study}", {"budget": "paper"})
+    for model, recipe in recipes.items():
+        assert settings.recipe(config, model) == recipe(steps=160_000)
+    rows = config.ships.count * config.ships.training_rows
+    assert (rows, 160_000 * 128 / (0.9 * rows)) == pytest.approx((900_000, 25), rel=0.02)
+
+
+def test_the_authors_recipes_run_and_are_stored_as_theirs(tmp_path):
+    records = run("paper", tmp_path)
+    assert np.isfinite([r["mse_f"] for r in records]).all()
+    for model in ("ddpm", "gan"):
+        generator = generative.load_generator(tmp_path / f"generators/{model}-both.npz")
+        assert generator.model == f"{model}-paper"
+        ends = generator.scale.shrink(np.array([[0], [generator.scale.bounds[1]]]))
+        np.testing.assert_allclose(ends, np.broadcast_to([[-1], [1]], ends.shape), atol=1e-6)
+
+
+def test_the_formula_finds_the_length_of_a_ship_whose_aspect_is_known(tmp_path):
+    records = run("estimation", tmp_path, "ships.training_rows=20", "ships.held_out_rows=30")
+    errors = {r["known"]: r["length_error"] for r in records if r["model"] == "tlop"}
+    assert errors["aspect_deg"] < min(0.3, errors["nothing"])
+
+
+def test_plain_repairs_mend_what_they_can_and_the_study_scores_each(data_dir, tmp_path):
+    training = np.random.default_rng(0).random((5, 16))
+    true, hidden = 3 * np.roll(training[[2]], 5), np.arange(16)[None] // 2 == 3
+    found = restoration.plain_repairs(restoration.Damaged(true * ~hidden, hidden, 0), training)
+    np.testing.assert_allclose(found["nearest-training"], true, rtol=1e-5)
+    np.testing.assert_allclose(found["linear"][0, 5:9], np.linspace(*true[0, [5, 8]], 4), 1e-5)
+    errors = {(r["damage"], r["method"]): r["error"] for r in run("restoration", tmp_path)}
+    assert errors["none", "as it is"] == 0
+    for kind in restoration.DAMAGES:
+        assert 0 < errors[kind, "nearest-training"] < errors[kind, "as it is"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import jax
 import numpy as np
 import pytest
 
-from hrrpjax import ProfileSet, generative
+from hrrpjax import ProfileSet, generative, metrics
 
 KEY = jax.random.key(0)
 USED = ("aspect_deg", "length_m", "width_m")
@@ -34,14 +34,15 @@ def test_the_controls_take_the_most_like_training_rows():
 
 def test_the_mean_wins_the_papers_scores_and_a_copy_is_caught_by_ours():
     real = generative.reference(KEY, ships(0, (20, 30, 50)), ships(1, (30, 50)), queries=400)
-    mean, copied, same = generative.evaluate_controls(KEY, real, USED).values()
+    mean, nearest, copied, same = generative.evaluate_controls(KEY, real, USED).values()
     assert mean.mse_f < same.mse_f
     assert mean.psnr > same.psnr + 1  # and the real profile is not its own best match
-    assert mean.distance > 2 * copied.distance
+    assert mean.distance > 2 * nearest.distance
     assert mean.energy_score > 1.2 * same.energy_score
     assert (mean.diversity, same.diversity) == pytest.approx((0, np.sqrt(2 * 64)), rel=0.15)
     assert (copied.copies, same.copies, mean.copies) == pytest.approx((1, 0, 0))
     assert (copied.novelty, same.novelty) == pytest.approx((0, 1), abs=0.05)
+    assert nearest.diversity == 0  # so it cannot earn the energy score of draws that vary
     assert same.lrp_correlation > 0.98
     assert generative.lrp_correlation(np.ones((400, 64)), real.queries) is None
 
@@ -51,3 +52,21 @@ def test_profiles_in_db_below_zero_are_refused():
     in_db = dataclasses.replace(data, profiles=data.profiles - 40)
     with pytest.raises(ValueError, match="lift those in dB"):
         generative.reference(KEY, in_db, in_db)
+
+
+def test_the_two_nearest_rows_score_better_than_the_truth_could_so_no_control_is_scored_so():
+    """A profile that wanders with aspect is a Brownian bridge between its two neighbours."""
+    walk = np.random.default_rng(0).normal(size=(359, 400)).cumsum(0)
+    whole = ProfileSet(walk, aspect_deg=np.arange(359.0))
+    training, queries = whole.take(range(0, 359, 2)), whole.take(range(1, 359, 2))
+    truth = np.sqrt(400) / 2  # half the distance between two draws of the bridge
+    pair = generative.nearest_profiles(KEY, training, queries, ["aspect_deg"])
+    assert metrics.energy_score(pair, queries.profiles).mean() < 0.7 * truth
+    for draws in generative.control_draws(KEY, training, queries, ["aspect_deg"]).values():
+        assert metrics.energy_score(draws, queries.profiles).mean() > truth
+
+
+def test_a_copy_of_a_row_that_is_repeated_is_still_a_copy():
+    rows = np.random.default_rng(0).normal(size=(20, 33))
+    found = metrics.novelty(rows + 0.01, np.tile(rows, (3, 1)), -rows)
+    assert found.copies == 1

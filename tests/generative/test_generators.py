@@ -18,8 +18,8 @@ from hrrpjax.generative.layers import Conv
 KEY, CELLS = jax.random.key(0), 31
 SMALL = Size((12, 12), 1, 24, 4)
 RECIPES = {
-    "ddpm": Diffusion(SMALL, 900, 32, 1e-2),
-    "gan": Gan(SMALL, Size((4,), 1, 4, 4), 300, 32, 1e-2),
+    "ddpm": Diffusion(SMALL, 1600, 32, 1e-2),
+    "gan": Gan(SMALL, Size((4,), 1, 4, 4), 700, 32, 1e-2),
 }
 USED = ("aspect_deg", "length_m", "class_name")
 
@@ -92,7 +92,8 @@ def test_a_generator_learns_every_condition_and_reopens_to_the_same_samples(tmp_
         3,
     )
     spread = made.profiles.std(0).mean()
-    assert spread == pytest.approx(5, rel=0.35) if model == "ddpm" else 0 < spread < 3
+    assert spread == pytest.approx(5, rel=0.35)
+    assert set(made.domain) == {"generated"}
 
     generative.save_generator(tmp_path / "model", generator)
     reopened = generative.load_generator(tmp_path / "model")
@@ -120,7 +121,10 @@ def test_guidance_runs_from_the_whole_data_set_to_beyond_the_condition():
 
 
 def test_each_player_of_the_gan_moves_only_itself_and_the_discriminator_is_clipped(tmp_path):
-    recipe, data = RECIPES["gan"].replace(steps=20), toy()
+    recipe, data = (
+        RECIPES["gan"].replace(steps=20, clip=0.05, mse_weight=100, energy_weight=0),
+        toy(),
+    )
     generative.fit(KEY, data, USED, recipe, checkpoint_dir=tmp_path)
     params = training.load_params(tmp_path)
     largest = max(np.abs(x).max() for x in jax.tree.leaves(params["discriminator"]))
@@ -214,6 +218,9 @@ def test_conditions_that_cannot_be_met_are_refused(changes, message):
         (ProfileSet(np.eye(3)), ["aspect_deg"], Gan(), "aspect_deg is a condition"),
         (ProfileSet(np.ones((3, 8))), [], Gan(), "all the same"),
         (ProfileSet(np.full((3, 8), np.nan)), [], Gan(), "finite"),
+        (ProfileSet(np.eye(2), np.arange(2), "ab"), ["class_name"], Gan(), "would only copy"),
+        (toy(), ["class_name"], generative.PaperGan(), "take no class_name"),
+        (toy(), [], generative.PaperGan(Size((12,))), "size cannot be"),
         (toy(), [], Diffusion(averaging=1), "averaging cannot be 1"),
     ],
 )
@@ -225,7 +232,7 @@ def test_what_cannot_be_learnt_is_refused(data, used, recipe, message):
 def test_a_newer_damaged_or_foreign_file_is_named(tmp_path, monkeypatch):
     path = tmp_path / "model.npz"
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
+        patch.setattr(storage, "FORMAT_VERSION", 3)
         generative.save_generator(path, fitted("gan").generator)
     with pytest.raises(ValueError, match="upgrade"):
         generative.load_generator(path)
@@ -244,3 +251,71 @@ def test_a_generator_stored_in_format_1_draws_what_it_drew_then(model):
     made = generative.sample(KEY, generator, sampler=Sampler(steps=4), length_m=8, aspect_deg=30)
     expected = json.loads((folder / "profiles.json").read_text())[model]
     np.testing.assert_allclose(made.profiles[0], expected, atol=5e-3)
+
+
+def test_the_mse_term_draws_the_gan_to_the_mean():
+    recipe = RECIPES["gan"].replace(mse_weight=100.0, energy_weight=0.0)
+    assert draw(generative.fit(KEY, toy(), USED, recipe).generator).profiles.std(0).mean() < 2.5
+
+
+def test_a_distilled_generator_draws_what_its_teacher_draws(tmp_path):
+    teacher, recipe = fitted("ddpm").generator, generative.Distillation(3000, 16, 900, 32, 1e-2)
+    student = generative.distil(KEY, teacher, toy(), recipe).generator
+    generative.save_generator(tmp_path / "fast", student)
+    ours, theirs = (
+        draw(x).profiles for x in (generative.load_generator(tmp_path / "fast"), teacher)
+    )
+    np.testing.assert_allclose(ours.mean(0), theirs.mean(0), atol=4)
+    assert ours.std(0).mean() == pytest.approx(theirs.std(0).mean(), rel=0.15)
+    with pytest.raises(ValueError, match="only a ddpm"):
+        generative.distil(KEY, student, toy())
+
+
+def test_a_restored_run_is_near_the_truth_at_any_gain_and_place_and_the_rest_stays():
+    real, hidden = toy(1, 24), np.zeros((24, CELLS), bool)
+    hidden[:, 1:6] = True
+    clean = np.abs(real.profiles)
+    profiles, mask = (np.roll(x, 9, 1) for x in (np.where(hidden, np.nan, 1e-30 * clean), hidden))
+    found = generative.restore(KEY, fitted("ddpm").generator, profiles, mask)
+    np.testing.assert_allclose(found.mean[~mask], profiles[~mask], rtol=1e-12)
+    assert not found.spread[~mask].any()
+    errors = 1e30 * (found.mean - np.roll(1e-30 * clean, 9, 1))[mask]
+    assert np.median(np.abs(errors)) < 10  # The truth is about 65, with noise of 5.
+    assert 3 < np.median(1e30 * found.spread[mask]) < 30
+
+
+def test_restoring_removes_noise():
+    real, rng = toy(1, 24), np.random.default_rng(0)
+    clean = np.abs(real.profiles)
+    noisy = clean + rng.normal(0, 30 / np.sqrt(2), (24, CELLS, 2)) @ [1, 1j]
+    given = generative.conditions_of(real, USED)
+    found = generative.restore(KEY, fitted("ddpm").generator, noisy, noise=30, **given)
+    assert np.linalg.norm(found.mean - clean) < 0.6 * np.linalg.norm(np.abs(noisy) - clean)
+
+
+@pytest.mark.parametrize(
+    ("model", "profiles", "options", "message"),
+    [
+        ("gan", np.ones((1, CELLS)), {}, "needs a ddpm"),
+        ("ddpm", np.ones((1, 5)), {}, "must be .rows, 31"),
+        ("ddpm", np.ones((1, CELLS)), {"hidden": True}, "all zero"),
+        ("ddpm", np.ones((1, CELLS)), {"noise": -1}, "0 or more"),
+        ("ddpm", -np.ones((1, CELLS)), {}, "negative"),
+    ],
+)
+def test_what_cannot_be_restored_is_refused(model, profiles, options, message):
+    with pytest.raises(ValueError, match=message):
+        generative.restore(KEY, fitted(model).generator, profiles, **options)
+
+
+def test_run_backward_it_finds_the_length_and_the_aspect():
+    rows, looks = (toy(*x) for x in ((0, 3000), (1, 200)))
+    rows, looks = (x.take(x.labels == 0) for x in (rows, looks))
+    generator = generative.fit(KEY, rows, USED[:2], RECIPES["ddpm"]).generator
+    looks = dataclasses.replace(looks, profiles=np.abs(looks.profiles))
+    found = generative.estimate(KEY, generator, looks)
+    assert np.abs(found.length_m - looks.length_m).mean() < 0.6
+    errors_deg = found.keel_angle_deg - generative.keel_angle_deg(looks.aspect_deg)
+    assert np.abs(errors_deg).mean() < 12  # A guess is 22° off.
+    with pytest.raises(ValueError, match="without classes"):
+        generative.estimate(KEY, fitted("ddpm").generator, looks)

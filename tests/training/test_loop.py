@@ -97,3 +97,22 @@ def test_accumulated_gradients_are_the_closed_form(rows, at_once):
 def test_the_moving_average_has_its_decay_once_it_has_forgotten_its_start():
     assert training.update_ema(5.0, 1.0, 0.9, 0) == 1
     assert training.update_ema(5.0, 1.0, 0.9, 1000) == pytest.approx(4.6)
+
+
+def test_early_stopping_keeps_the_best_state_and_a_stopped_run_stays_stopped(tmp_path):
+    """The model state is the sum of the steps so far, so it names the step."""
+    stopping = training.EarlyStopping(lambda total: abs(float(total) - sum(range(75))))
+    options = {"early_stopping": stopping, "checkpoint_dir": tmp_path, "checkpoint_every": 110}
+
+    def interrupt(done):
+        if done > 120:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(Regression(steps=5000), progress=interrupt, **options)
+    unbroken = train(Regression(steps=5000), early_stopping=stopping)
+    assert unbroken.model_state == sum(range(75))
+    assert training.best_step(unbroken.history["held_out"]) == 75
+    assert 350 < len(unbroken.history["loss"]) <= 400
+    for _ in range(2):
+        chex.assert_trees_all_equal(train(Regression(steps=5000), **options), unbroken)

@@ -17,5 +17,5 @@ def get_config() -> ConfigDict:
     config.study = "mstar"
     config.train_share = 0.85
     for model in config.models:
-        config.budgets.paper[model].update({"steps": 6000, "aspect_jitter_deg": 1.0})
+        config.budgets.paper[model].update({"steps": 6000, "aspect_jitter_deg": 2.5})
     return config
