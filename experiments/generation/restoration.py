@@ -9,6 +9,7 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
+from experiments.configs.comparison import mstar_sector as comparison
 from experiments.configuration import check_choices, check_limits
 from experiments.datasets import ALL, on_mstar
 from experiments.generation import models, mstar, settings
@@ -79,8 +80,10 @@ def study(config: ConfigDict, workdir: Path) -> Study:
     settings.check(config)
     check_limits(config, {"shots": 2, "episodes": 1, "draws": 2}, may_repeat=(".channels",))
     is_full = config.protocol == "full"
-    of_data = {"views": ("target",), "shots": () if is_full else (config.shots,)}
-    protocol = _PROTOCOLS[config.protocol](ConfigDict(config.to_dict() | of_data), workdir)
+    of_data = comparison.get_config()  # The episodes are those of the recognisers' comparison.
+    of_data.update(protocol=config.protocol, episodes=config.episodes)
+    of_data.shots, of_data.seeds.split = () if is_full else (config.shots,), config.seeds.split
+    protocol = _PROTOCOLS[config.protocol](of_data, workdir)
 
     def measure(episode: int) -> Part:
         split = protocol.split("target", ALL if is_full else config.shots, episode)

@@ -10,11 +10,13 @@ from hrrpjax.cli.terminal import say
 from hrrpjax.data import ProfileSet
 
 
-def aspects_deg(args: argparse.Namespace, rows_each: int) -> np.ndarray:
+def aspects_deg(
+    args: argparse.Namespace, rows_each: int, sector_deg: tuple[float, float] = (0.0, 360.0)
+) -> np.ndarray:
     """`args.count` aspects in even steps, at each of which there will be `rows_each` rows."""
     if args.count * rows_each > MOST_ROWS:
         raise ValueError(f"{args.count * rows_each:,} profiles are over the limit of {MOST_ROWS:,}")
-    first, *others = args.aspects_deg or (0.0, 360.0)
+    first, *others = args.aspects_deg or sector_deg
     if len(others) > 1:
         raise ValueError("`aspects_deg` is one aspect, or the first and the last")
     return np.linspace(first, others[0] if others else first, args.count, endpoint=False)

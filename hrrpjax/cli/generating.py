@@ -89,7 +89,10 @@ def sample(args: argparse.Namespace) -> None:
         "width_m": "width_m",
     }
     names = args.classes or generator.encoding.class_names or ("",)
-    aspects_deg = np.tile(drawing.aspects_deg(args, len(names)), len(names))
+    aspects_deg = np.tile(drawing.aspects_deg(args, len(names), generator.sector_deg), len(names))
+    first, last = generator.sector_deg
+    if ((aspects_deg - first) % 360 > last - first + 1e-6).any():
+        say(f"it was trained from {first:g}° to {last:g}°: profiles at other aspects are guesses")
     values: dict[str, Any] = vars(args) | {
         "class_name": np.repeat(names, args.count),
         "aspect_deg": aspects_deg,

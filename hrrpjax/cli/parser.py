@@ -543,7 +543,7 @@ def _add_drawing(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=_within(-720.0, 720.0),
         metavar="DEG",
-        help="one aspect, or two to spread them between (0 360)",
+        help="one aspect, or two to spread them between (0 360, or those a generator knows)",
     )
     _add_seed(parser)
 

@@ -16,6 +16,7 @@ CONDITIONS = ("aspect_deg", *SIZES, "class_name")
 MOST_EXTRAPOLATION = 2.0
 
 _HARMONICS = 16
+_WIDEST_GAP_DEG = 45.0
 
 
 class Conditions(NamedTuple):
@@ -49,6 +50,20 @@ def fit_encoding(data: ProfileSet, used: Sequence[str]) -> Encoding:
         tuple(name for name in CONDITIONS if name in used),
         data.labelled()[1] if "class_name" in used else (),
         **{name: (float(x.min()), float(x.max())) for name, x in columns.items()},
+    )
+
+
+def find_sector_deg(aspect_deg: np.ndarray) -> tuple[float, float]:
+    """The first and the last aspect, or `(0, 360)` if no gap between them is over 45°.
+
+    >>> find_sector_deg(np.array([10, 350, 30]))
+    (350.0, 390.0)
+    """
+    ordered = np.unique(np.asarray(aspect_deg, float) % 360)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    first = float(ordered[gaps.argmax()])
+    return (
+        (first, first + 360 - float(gaps.max())) if gaps.max() > _WIDEST_GAP_DEG else (0.0, 360.0)
     )
 
 

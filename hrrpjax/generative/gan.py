@@ -130,7 +130,7 @@ class Gan(struct.PyTreeNode):
     averaging: float = 0.999
     aspect_jitter_deg: float = 0.0
     mse_weight: float = 0.0
-    clip: float = 0.05
+    clip: float = 0.2
     dtype: str = struct.field(pytree_node=False, default="float32")
     held_out_share: float = 0.1
     energy_weight: float = 10.0

@@ -57,6 +57,7 @@ class Generator(struct.PyTreeNode):
 
     `model` is `ddpm`, `gan`, `distilled`, or the authors' `ddpm-paper` or `gan-paper`. If it
     `is_centred`, its training rows were moved to the middle of the window, and it draws there.
+    Their aspects lie in `sector_deg`, outside which it has nothing to go by.
     """
 
     weights: PyTree
@@ -69,6 +70,7 @@ class Generator(struct.PyTreeNode):
     noise_channels: int = struct.field(pytree_node=False, default=0)
     can_restore: bool = struct.field(pytree_node=False, default=False)
     is_centred: bool = struct.field(pytree_node=False, default=False)
+    sector_deg: tuple[float, float] = struct.field(pytree_node=False, default=(0.0, 360.0))
 
     @property
     def schedule(self) -> np.ndarray:

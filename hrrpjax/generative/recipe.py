@@ -18,6 +18,7 @@ from hrrpjax.generative.conditions import (
     Encoding,
     check_conditions,
     conditions_of,
+    find_sector_deg,
     fit_encoding,
 )
 from hrrpjax.generative.diffusion import Diffusion, Loosened
@@ -162,6 +163,7 @@ def fit(
         noise_channels=recipe.noise_channels if isinstance(recipe, Gan) else 0,
         can_restore=bool(ddpm and ddpm.loose_share),
         is_centred=align,
+        sector_deg=find_sector_deg(given.get("aspect_deg", np.arange(360))),
     )
     source = _Source(
         profiles, check_conditions(encoding, len(data), **given), jax.device_get(scale)

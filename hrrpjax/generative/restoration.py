@@ -50,7 +50,7 @@ def restore(
     profiles: ArrayLike,
     hidden: ArrayLike = False,
     noise: ArrayLike = 0.0,
-    draws: int = 16,
+    draws: int = 32,
     steps: int = 16,
     progress: Callable[[int], object] | None = None,
     **conditions: ArrayLike | Sequence[str],

@@ -24,6 +24,7 @@ def save_generator(path: Path | str, generator: Generator) -> None:
         "noise_channels": generator.noise_channels,
         "can_restore": generator.can_restore,
         "is_centred": generator.is_centred,
+        "sector_deg": generator.sector_deg,
     }
     tree = {"weights": generator.weights, "scale": vars(generator.scale)}
     arrays = traverse_util.flatten_dict(tree, sep=".")
@@ -40,6 +41,7 @@ def load_generator(path: Path | str) -> Generator:
     with opening_archive(path, "generator", FORMAT_VERSION) as (settings, arrays):
         tree = jax.device_put(traverse_util.unflatten_dict(arrays, sep="."))
         size, encoding = (build_tree({"dict": settings.pop(x)}, {}) for x in ("size", "encoding"))
+        settings["sector_deg"] = tuple(settings.get("sector_deg", Generator.sector_deg))
         return Generator(
             tree["weights"],
             Scale(**tree["scale"]),

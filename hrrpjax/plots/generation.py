@@ -16,12 +16,13 @@ def beside_real(real: Mapping[str, ArrayLike], generated: Mapping[str, ArrayLike
     figure, axes = grid(len(generated), len(real), (2.8, 1.7), share=True)
     for row, (name, profiles) in zip(axes, generated.items(), strict=True):
         for axis, truth, profile in zip(row, real.values(), np.asarray(profiles), strict=True):
-            axis.plot(truth, color="0.6", linewidth=0.9)
-            axis.plot(profile, color=colour(0), linewidth=0.9)
+            axis.plot(truth, color="0.6", linewidth=0.9, label="real")
+            axis.plot(profile, color=colour(0), linewidth=0.9, label="generated")
             axis.set(xlabel="range cell", ylabel=literal(name))
             axis.label_outer()
     for axis, title in zip(axes[0], real, strict=True):
         axis.set_title(literal(title), fontsize=10)
+    axes[0, 0].legend(fontsize=8)
     return figure
 
 

@@ -32,6 +32,11 @@ def test_a_generator_is_trained_on_simulated_vehicles_and_sampled(monkeypatch, c
         "M35",
         25,
     )
+    assert run("sample g --classes M35 --count 3 --out drawn.npz") == 0
+    assert hrrpjax.load("drawn.npz").aspect_deg.tolist() == [10, 20, 30]
+    assert "guesses" not in capsys.readouterr().out
+    assert run("sample g --aspects-deg 200 --out drawn.npz") == 0
+    assert "trained from 10° to 40°" in capsys.readouterr().out
     assert run("sample g --length-m 9 --out drawn.npz") == 1
     assert "takes no --length-m" in capsys.readouterr().err
 

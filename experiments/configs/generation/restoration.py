@@ -19,7 +19,7 @@ def get_config() -> ConfigDict:
     config.shots = 10
     config.episodes = 10
     config.damages = ("occluded", "jammed", "noisy")
-    config.draws = 16
+    config.draws = 32
     config.recogniser = "kernel"
     config.ddpm.aspect_jitter_deg = 5.0  # Few shots lie far apart.
     config.budgets.smoke.update({"episodes": 1, "draws": 2, "recogniser": "knn"})
