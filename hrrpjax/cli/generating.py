@@ -35,9 +35,13 @@ def fit(args: argparse.Namespace) -> None:
         data = generative.centred(data) if args.align else data
         rows, test = map(data.take, generative.hold_out(split_key, data, conditions))
         generator, history = generative.fit(
-            fit_key, rows, conditions, recipe, progress=lambda n: bar.update(n - bar.n)
+            fit_key,
+            rows,
+            conditions,
+            recipe,
+            align=args.align,
+            progress=lambda n: bar.update(n - bar.n),
         )
-    generator = generator.replace(is_centred=args.align)
     generative.save_generator(args.out, generator)
     best = training.best_step(history["held_out"])
     say(f"wrote {args.out}, as it was after {best:,} of {len(history['loss']):,} steps")

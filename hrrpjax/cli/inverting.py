@@ -9,7 +9,9 @@ import numpy as np
 from hrrpjax import generative, io
 from hrrpjax.cli import drawing, inputs, outputs
 from hrrpjax.cli.terminal import progress_bar, say
-from hrrpjax.data import with_tracks
+from hrrpjax.data import check_magnitudes, with_tracks
+
+_ROWS_AT_ONCE = 4096
 
 
 def restore(args: argparse.Namespace) -> None:
@@ -32,20 +34,21 @@ def restore(args: argparse.Namespace) -> None:
                 "`jammed_above` or `noise_rms`"
             )
         say(f"filling {hidden.sum():,} cells in {hidden.any(1).sum():,} profiles")
-        used = generator.encoding.used if args.known_target else ()
-        found = generative.restore(
-            jax.random.key(args.seed),
-            generator,
-            magnitudes,
-            hidden,
-            args.noise_rms,
-            progress=bar.update,
-            **generative.conditions_of(data, used),
-        )
+        check_magnitudes(dataclasses.replace(data, profiles=np.where(hidden, 0, magnitudes)))
+        used, parts = generator.encoding.used if args.known_target else (), []
+        rounds = np.array_split(np.arange(len(data)), -(-len(data) // _ROWS_AT_ONCE))
+        for key, rows in zip(
+            jax.random.split(jax.random.key(args.seed), len(rounds)), rounds, strict=True
+        ):
+            given = generative.conditions_of(data.take(rows), used)
+            damaged = magnitudes[rows], hidden[rows], args.noise_rms
+            found = generative.restore(key, generator, *damaged, progress=bar.update, **given)
+            parts.append((found.mean, found.spread))
+    mean, spread = np.concatenate(parts, 1)
     marked = dataclasses.replace(data, domain=np.full(len(data), "generated"))
-    drawing.write(args, dataclasses.replace(marked, profiles=found.mean))
+    drawing.write(args, dataclasses.replace(marked, profiles=mean))
     if args.spread is not None:
-        io.save(args.spread, dataclasses.replace(marked, profiles=found.spread))
+        io.save(args.spread, dataclasses.replace(marked, profiles=spread))
         say(f"wrote {args.spread}")
 
 

@@ -44,7 +44,7 @@ def on_cores(
             found.append(result)
             if progress is not None:
                 progress(1)
-    finally:
+    finally:  # An interrupt should not wait for the items that have not begun.
         pool.shutdown(cancel_futures=True)
     return found
 

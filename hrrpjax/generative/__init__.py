@@ -39,12 +39,13 @@ from hrrpjax.generative.evaluation import (
     score_distribution,
     some_rows,
 )
+from hrrpjax.generative.fitting import GeneratorFit, fit
 from hrrpjax.generative.gan import Discriminator, Gan, Upsampler
 from hrrpjax.generative.generator import Generator, generate, sample
 from hrrpjax.generative.layers import Size
 from hrrpjax.generative.paper import PaperDiffusion, PaperGan
 from hrrpjax.generative.preparation import centred, hold_out
-from hrrpjax.generative.recipe import GeneratorFit, check_recipe, fit, narrow_recipe
+from hrrpjax.generative.recipe import check_recipe, narrow_recipe
 from hrrpjax.generative.restoration import Restoration, restore, zeroed_cells
 from hrrpjax.generative.samplers import SAMPLERS, Sampler, reverse_process
 from hrrpjax.generative.storage import load_generator, save_generator

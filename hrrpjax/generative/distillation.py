@@ -15,9 +15,10 @@ from flax import struct
 from hrrpjax.data import ProfileSet, in_chunks
 from hrrpjax.data.groups import host_generator
 from hrrpjax.generative.conditions import Conditions, check_conditions, conditions_of, encode
+from hrrpjax.generative.fitting import GeneratorFit
 from hrrpjax.generative.generator import Generator, rows_at_once
-from hrrpjax.generative.recipe import GeneratorFit, check_recipe
-from hrrpjax.generative.samplers import Sampler, reverse_process
+from hrrpjax.generative.recipe import check_recipe
+from hrrpjax.generative.samplers import Sampler
 from hrrpjax.training import Outcome, PyTree, train, update_ema, warmup_cosine
 
 
@@ -122,10 +123,6 @@ def distil(
 def _teach(
     key: jax.Array, generator: Generator, conditions: Conditions, sampler: Sampler
 ) -> tuple[jax.Array, Conditions, jax.Array]:
-    features, scale = encode(generator.encoding, conditions), generator.scale
-    noise = jax.random.normal(key, (len(features), scale.centre.size))
-
-    def denoise(noisy: jax.Array, timestep: jax.Array) -> jax.Array:
-        return scale.clip(generator.denoise(noisy, timestep, features))
-
-    return noise, conditions, reverse_process(key, denoise, noise.shape, sampler, start=noise)
+    features = encode(generator.encoding, conditions)
+    noise = jax.random.normal(key, (len(features), generator.scale.centre.size))
+    return noise, conditions, generator.reverse(key, features, sampler, noise)

@@ -1,4 +1,4 @@
-"""A trained generator of either kind, and sampling it."""
+"""A trained generator of any kind, and sampling it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,7 @@ from hrrpjax.training import PyTree
 
 _CELLS_AT_ONCE = {"cpu": 2**14}  # a CPU is fastest while the feature maps stay in its cache
 _CELLS_ON_ACCELERATORS = 2**19
-_LEAP_TIMESTEP = 500
+_LEAP_TIMESTEP = 500  # where the teacher's network already passes part of its input on
 
 
 class Scale(struct.PyTreeNode):
@@ -33,6 +33,8 @@ class Scale(struct.PyTreeNode):
         centre: the mean profile `(cells,)`.
         unit: twice the deviation from it, which gives the networks the contrast of an image.
         bounds: the least and the greatest value. Generated profiles stay within them.
+
+    For the authors' networks, `centre` and `unit` put 0 at -1 and the greatest value at 1.
     """
 
     centre: jax.Array
@@ -110,6 +112,17 @@ class Generator(struct.PyTreeNode):
         given, free = jax.vmap(predict)(jnp.stack([features, jnp.zeros_like(features)]))
         return alpha * noisy - sigma * (free + guidance * (given - free))
 
+    def reverse(
+        self, key: jax.Array, features: jax.Array, sampler: Sampler, start: jax.Array | None = None
+    ) -> jax.Array:
+        """A DDPM's `reverse_process`, to `(rows, cells)` on the networks' scale."""
+
+        def denoise(noisy: jax.Array, timestep: jax.Array) -> jax.Array:
+            return self.scale.clip(self.denoise(noisy, timestep, features, sampler.guidance))
+
+        shape = len(features), self.scale.centre.size
+        return reverse_process(key, denoise, shape, sampler, self.schedule, start)
+
     def leap(self, noise: jax.Array, features: jax.Array) -> jax.Array:
         """A distilled generator's one step from noise `(rows, cells)`, on the networks' scale."""
         return self.denoise(noise, jnp.array(_LEAP_TIMESTEP), features)
@@ -139,10 +152,10 @@ def sample(
 
     Args:
         key: the source of the noise.
-        generator: a DDPM or a GAN.
+        generator: of any model.
         count: how many. By default, one for each row of the conditions.
-        sampler: how to sample a DDPM. A GAN ignores it, as a DDPM that never had its conditions
-            hidden in training ignores its guidance.
+        sampler: how to sample a DDPM. The other models ignore it, as a DDPM that never had its
+            conditions hidden in training ignores its guidance.
         **conditions: those that the generator was trained with, of `aspect_deg`, `length_m`,
             `width_m` and `class_name`. Each is one value, or one for each row.
 
@@ -185,7 +198,7 @@ def generate(
 
     Args:
         key: the source of the noise.
-        generator: a DDPM or a GAN.
+        generator: of any model.
         conditions: one value `(rows,)` of each, as from `check_conditions`.
         sampler: how to sample a DDPM.
 
@@ -195,10 +208,6 @@ def generate(
     features = features_of(generator.model, generator.encoding, conditions)
     scale, size, cells = generator.scale, generator.size, generator.scale.centre.size
 
-    def denoise(noisy: jax.Array, timestep: jax.Array) -> jax.Array:
-        return scale.clip(generator.denoise(noisy, timestep, features, sampler.guidance))
-
-    shape = len(features), cells
     match generator.model:
         case "gan":
             x = Upsampler(size, cells, generator.noise_channels).apply(
@@ -207,9 +216,9 @@ def generate(
         case "gan-paper":
             x = PaperUpsampler(size, cells).apply(generator.weights, key, features)
         case "distilled":
-            x = generator.leap(jax.random.normal(key, shape), features)
+            x = generator.leap(jax.random.normal(key, (len(features), cells)), features)
         case _:
-            x = reverse_process(key, denoise, shape, sampler, generator.schedule)
+            x = generator.reverse(key, features, sampler)
     return scale.restore(jnp.asarray(x))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hrrpjax.data import ProfileSet, Split, assign_folds, find_groups, in_chunks
 from hrrpjax.generative.conditions import SIZES
-from hrrpjax.signal import centring_shift
+from hrrpjax.signal import centring_shift, unit_length
 
 _LEAST_TARGETS = 10
 _MOST_SEARCHED, _RUN = 30_000, 100
@@ -67,4 +67,5 @@ def find_related(data: ProfileSet, conditions: Sequence[str]) -> np.ndarray:
         return np.arange(len(data)) // _RUN
     if data.labels is None:
         data = dataclasses.replace(data, labels=blank, class_names=("",))
-    return find_groups(data.magnitudes())
+    units = np.asarray(unit_length(data.magnitudes().profiles))
+    return find_groups(dataclasses.replace(data, profiles=units))

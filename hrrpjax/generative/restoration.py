@@ -66,7 +66,7 @@ def restore(
             not read. See `zeroed_cells`.
         noise: the RMS of the complex noise in a cell, beyond any that the training rows had. It is
             one value, or one for each row. At 0 the cells that were seen stay as they are.
-        draws: how many answers to draw for each row, 2 or more.
+        draws: how many answers to draw for each row, from 2 to 512.
         steps: of the sampler.
         progress: called with the number of rows done since its last call.
         **conditions: all those of the generator, as `sample` takes them, or none if the target is
@@ -83,8 +83,8 @@ def restore(
         raise ValueError(f"the profiles must be (rows, {cells}), not {profiles.shape}")
     seen = ~np.broadcast_to(np.asarray(hidden, bool), profiles.shape)
     noise = np.broadcast_to(np.asarray(noise, float), len(profiles))[:, None]
-    if draws < 2 or not (np.isfinite(noise) & (noise >= 0)).all():
-        raise ValueError("`draws` must be 2 or more, and `noise` 0 or more")
+    if not 2 <= draws <= _TEMPLATES or not (np.isfinite(noise) & (noise >= 0)).all():
+        raise ValueError(f"`draws` must be 2 to {_TEMPLATES}, and `noise` 0 or more")
     check_magnitudes(visible := ProfileSet(np.where(seen, profiles, 0)).magnitudes())
     peaks = visible.profiles.max(1, keepdims=True).astype(float)  # into the range of 32 bits
     rows = visible.profiles / peaks, seen, noise / peaks
@@ -192,12 +192,7 @@ def guided(
 def _draw_any(
     key: jax.Array, generator: Generator, features: jax.Array, sampler: Sampler
 ) -> jax.Array:
-    scale = generator.scale
-
-    def denoise(noisy: jax.Array, timestep: jax.Array) -> jax.Array:
-        return scale.clip(generator.denoise(noisy, timestep, features))
-
-    return scale.restore(reverse_process(key, denoise, (len(features), scale.centre.size), sampler))
+    return generator.scale.restore(generator.reverse(key, features, sampler))
 
 
 @jax.jit(static_argnames=("draws", "sampler"))

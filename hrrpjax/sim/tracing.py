@@ -1,15 +1,14 @@
 """The echo of a mesh, by shooting and bouncing rays with physical optics and edge diffraction."""
 
 import functools
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hrrpjax.devices import on_cores
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S
 from hrrpjax.sim.bends import Wedges, find_curvatures, find_outlined, find_sides, find_wedges
 from hrrpjax.sim.delays import Delays, deposit, plan_delays, transform
@@ -28,7 +27,6 @@ _FINEST = 32  # tubes to a wavelength
 _MOST_ACROSS = 2**14  # tubes along the radius of a mesh that is mostly air
 _LONGEST_M, _MOST_WINDOWS, _PROFILE_SAMPLES = 1000.0, 10, 32
 _CHUNK, _HELD = 4096, 2**17  # echoes in one call of JAX, and in memory
-_MOST_THREADS = 8
 _RAYS_PER_S = 8e6  # as `check_job` counts them. A ship on the sea has half, and a tank twice that.
 
 
@@ -110,14 +108,7 @@ def trace(
         shift = np.exp(2j * wavenumbers * (toward @ scene.centre_m))
         return (np.asarray(transform(delays, bins)) * shift).astype(np.complex64)
 
-    found, pool = [], ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
-    try:
-        for echoes in pool.map(one, looks):
-            found.append(echoes)
-            if progress is not None:
-                progress(1)
-    finally:  # An interrupt should not wait for the aspects that have not begun.
-        pool.shutdown(cancel_futures=True)
+    found = on_cores(one, [*looks], progress)
     return np.stack(found, 1)[0 if isinstance(polarisation, str) else slice(None)]
 
 

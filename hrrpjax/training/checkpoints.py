@@ -6,6 +6,7 @@ A folder holds the last two, each in a folder named for its step. Only one proce
 import contextlib
 import hashlib
 import shutil
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,7 @@ History = dict[str, np.ndarray]
 
 _KEPT = 2  # so that a damaged checkpoint costs one interval
 _UNFINISHED = "*.orbax-checkpoint-tmp*"
+_ORBAX = threading.Lock()  # Its writes in two threads disturb each other, even in two folders.
 
 
 class Store(NamedTuple):
@@ -54,12 +56,15 @@ def save(store: Store, step: int, state: PyTree, history: History) -> None:
     notes = {"format_version": FORMAT_VERSION, "owner": store.owner, "digest": _digest(content)}
     try:
         # Not by `ocp.save_checkpointables`, which waits for all processes whatever the context.
-        with ocp.training.Checkpointer(
-            store.directory.resolve(),
-            context=_alone(),
-            lightweight_initialize=True,
-            preservation_policy=ocp.training.preservation_policies.LatestN(_KEPT),
-        ) as checkpointer:
+        with (
+            _ORBAX,
+            ocp.training.Checkpointer(
+                store.directory.resolve(),
+                context=_alone(),
+                lightweight_initialize=True,
+                preservation_policy=ocp.training.preservation_policies.LatestN(_KEPT),
+            ) as checkpointer,
+        ):
             checkpointer.save_checkpointables(step, content, force=True, custom_metadata=notes)
     except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
         _remove_unfinished(store.directory)
@@ -139,7 +144,7 @@ def _digest(content: PyTree) -> str:
 @contextlib.contextmanager
 def _reading() -> Iterator[None]:
     try:
-        with _alone():
+        with _ORBAX, _alone():
             yield
     except (PermissionError, MemoryError):
         raise

@@ -145,7 +145,7 @@ def test_each_player_of_the_gan_moves_only_itself_and_the_discriminator_is_clipp
 def test_rows_streamed_from_a_file_give_the_same_generator(tmp_path, monkeypatch):
     np.save(tmp_path / "rows.npy", toy().profiles)
     mapped = dataclasses.replace(toy(), profiles=np.load(tmp_path / "rows.npy", mmap_mode="r"))
-    monkeypatch.setattr(generative.recipe, "STREAMED_FROM_BYTES", 0)
+    monkeypatch.setattr(generative.fitting, "STREAMED_FROM_BYTES", 0)
     chex.assert_trees_all_equal(generative.fit(KEY, mapped, USED, RECIPES["gan"]), fitted("gan"))
 
 

@@ -22,7 +22,7 @@ def test_centring_gives_the_same_rows_from_any_place_and_gain(seed, shift, decad
 def test_repeated_rows_are_held_out_together_even_without_labels():
     rng, owners = np.random.default_rng(0), np.arange(200) % 40
     rows = rng.rayleigh(size=(40, 64))[owners] + rng.normal(0, 0.01, (200, 64))
-    kept, held = generative.hold_out(KEY, ProfileSet(rows), ())
+    kept, held = generative.hold_out(KEY, ProfileSet(1e-9 * rows), ())
     assert len(held) == 20
     assert not set(owners[kept]) & set(owners[held])
 

@@ -114,3 +114,12 @@ def test_a_full_disk_ends_the_run_and_costs_one_interval(tmp_path, processes):
     steps = []
     chex.assert_trees_all_equal(train(checkpoint_dir=tmp_path, progress=steps.append), train())
     assert steps[0] == 225
+
+
+def test_runs_in_several_threads_keep_their_checkpoints_at_once(tmp_path):
+    def run(name):
+        return train(Regression(steps=8), checkpoint_dir=tmp_path / name, checkpoint_every=1)
+
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        for name, trained in zip("abc", pool.map(run, "abc"), strict=True):
+            chex.assert_trees_all_equal(training.load_params(tmp_path / name), trained.params)
