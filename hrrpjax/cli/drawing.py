@@ -2,12 +2,15 @@
 
 import argparse
 
+import jax
 import numpy as np
 
 from hrrpjax import io
 from hrrpjax.cli.parser import MOST_ROWS
 from hrrpjax.cli.terminal import say
 from hrrpjax.data import ProfileSet
+
+_ROWS_AT_ONCE = 2048
 
 
 def aspects_deg(
@@ -20,6 +23,12 @@ def aspects_deg(
     if len(others) > 1:
         raise ValueError("`aspects_deg` is one aspect, or the first and the last")
     return np.linspace(first, others[0] if others else first, args.count, endpoint=False)
+
+
+def rounds(args: argparse.Namespace, count: int) -> list[tuple[jax.Array, np.ndarray]]:
+    """A key from `--seed` and some row numbers, for each of as many rounds as bound the memory."""
+    parts = np.array_split(np.arange(count), -(-count // _ROWS_AT_ONCE))
+    return list(zip(jax.random.split(jax.random.key(args.seed), len(parts)), parts, strict=True))
 
 
 def write(args: argparse.Namespace, data: ProfileSet) -> None:

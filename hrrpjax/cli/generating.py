@@ -12,7 +12,6 @@ from hrrpjax.cli import drawing, inputs, outputs
 from hrrpjax.cli.terminal import print_table, progress_bar, say
 from hrrpjax.data import ProfileSet, concatenate
 
-_ROWS_AT_ONCE = 2048
 _MOST_COPIES = 0.05
 _SHOWN = 4
 
@@ -25,15 +24,16 @@ def fit(args: argparse.Namespace) -> None:
     outputs.check_distinct(args.out, plot)
     data = inputs.read_input(args).magnitudes()
     conditions = _known(data) if args.conditions is None else args.conditions
-    recipe = generative.narrow_recipe(args.model, "class_name" in conditions, data)
-    recipe = recipe.replace(steps=args.steps or recipe.steps)
     say(f"conditions: {', '.join(conditions) or 'none'}")
     split_key, fit_key, score_key = jax.random.split(jax.random.key(args.seed), 3)
-    with inputs.about(args.file), progress_bar(total=recipe.steps, unit="step") as bar:
+    with inputs.about(args.file):
         encoding = generative.fit_encoding(data, conditions)
         generative.check_conditions(encoding, **generative.conditions_of(data, conditions))
         data = generative.centred(data) if args.align else data
         rows, test = map(data.take, generative.hold_out(split_key, data, conditions))
+    recipe = generative.narrow_recipe(args.model, "class_name" in conditions, rows)
+    recipe = recipe.replace(steps=args.steps or recipe.steps)
+    with inputs.about(args.file), progress_bar(total=recipe.steps, unit="step") as bar:
         generator, history = generative.fit(
             fit_key,
             rows,
@@ -107,9 +107,8 @@ def sample(args: argparse.Namespace) -> None:
                 raise ValueError(f"it was trained without {name}, so it takes no `{flag}`")
             if name in used and values[name] is None:
                 raise ValueError(f"it needs `{flag}`")
-        rounds = np.array_split(np.arange(len(aspects_deg)), -(-len(aspects_deg) // _ROWS_AT_ONCE))
-        keys, parts = jax.random.split(jax.random.key(args.seed), len(rounds)), []
-        for key, rows in zip(keys, progress_bar(rounds, unit="batch"), strict=True):
+        rounds, parts = drawing.rounds(args, len(aspects_deg)), []
+        for key, rows in progress_bar(rounds, unit="batch"):
             given = {name: np.broadcast_to(values[name], aspects_deg.shape)[rows] for name in used}
             parts.append(
                 generative.sample(key, generator, len(rows), generative.Sampler(), **given)

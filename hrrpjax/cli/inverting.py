@@ -11,8 +11,6 @@ from hrrpjax.cli import drawing, inputs, outputs
 from hrrpjax.cli.terminal import progress_bar, say
 from hrrpjax.data import check_magnitudes, with_tracks
 
-_ROWS_AT_ONCE = 4096
-
 
 def restore(args: argparse.Namespace) -> None:
     """Write the mean of the answers for each profile, and on request their spread."""
@@ -36,10 +34,7 @@ def restore(args: argparse.Namespace) -> None:
         say(f"filling {hidden.sum():,} cells in {hidden.any(1).sum():,} profiles")
         check_magnitudes(dataclasses.replace(data, profiles=np.where(hidden, 0, magnitudes)))
         used, parts = generator.encoding.used if args.known_target else (), []
-        rounds = np.array_split(np.arange(len(data)), -(-len(data) // _ROWS_AT_ONCE))
-        for key, rows in zip(
-            jax.random.split(jax.random.key(args.seed), len(rounds)), rounds, strict=True
-        ):
+        for key, rows in drawing.rounds(args, len(data)):
             given = generative.conditions_of(data.take(rows), used)
             damaged = magnitudes[rows], hidden[rows], args.noise_rms
             found = generative.restore(key, generator, *damaged, progress=bar.update, **given)

@@ -131,6 +131,15 @@ def in_turns(labels: np.ndarray, order: np.ndarray) -> np.ndarray:
     return order[np.argsort(turns, kind="stable")]
 
 
+def draw_rows(key: jax.Array, rows: int, count: int) -> np.ndarray:
+    """`count` of the numbers under `rows`, at random. None recurs until all have been taken.
+
+    >>> sorted(draw_rows(jax.random.key(0), 3, 6).tolist())
+    [0, 0, 1, 1, 2, 2]
+    """
+    return np.resize(host_generator(key).permutation(rows), count)
+
+
 def host_generator(key: jax.Array) -> np.random.Generator:
     """NumPy's generator from a key, for draws whose shapes would each need a compilation."""
     return np.random.default_rng(np.asarray(jax.random.key_data(key)))

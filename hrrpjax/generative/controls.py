@@ -9,7 +9,7 @@ import numpy as np
 
 from hrrpjax import metrics
 from hrrpjax.data import ProfileSet
-from hrrpjax.data.groups import host_generator
+from hrrpjax.data.groups import draw_rows
 from hrrpjax.generative.conditions import Conditions, check_conditions, conditions_of, fit_encoding
 from hrrpjax.generative.preparation import find_related
 from hrrpjax.signal import aspect_distance_deg
@@ -56,8 +56,8 @@ def tune_widenings(key: jax.Array, training: ProfileSet, used: Sequence[str]) ->
 
     They are tried on training rows, each of which is answered without the rows related to it.
     """
-    groups, some = find_related(training, used), host_generator(key).permutation(len(training))
-    queries = training.take(some := np.resize(some, _TUNING_ROWS))
+    groups, some = find_related(training, used), draw_rows(key, len(training), _TUNING_ROWS)
+    queries = training.take(some)
     given = _conditions(training, queries, used, (groups, groups[some]))
 
     def scores(widening: float) -> list[float]:

@@ -13,13 +13,14 @@ import optax
 from flax import struct
 
 from hrrpjax.data import ProfileSet, in_chunks
-from hrrpjax.data.groups import host_generator
+from hrrpjax.data.groups import draw_rows
 from hrrpjax.generative.conditions import Conditions, check_conditions, conditions_of, encode
+from hrrpjax.generative.diffusion import Diffusion
 from hrrpjax.generative.fitting import GeneratorFit
 from hrrpjax.generative.generator import Generator, rows_at_once
 from hrrpjax.generative.recipe import check_recipe
 from hrrpjax.generative.samplers import Sampler
-from hrrpjax.training import Outcome, PyTree, train, update_ema, warmup_cosine
+from hrrpjax.training import Outcome, PyTree, train, update_ema
 
 
 class Distillation(struct.PyTreeNode):
@@ -48,8 +49,7 @@ class _Student(struct.PyTreeNode):
     learning_rate: float
 
     def optimizer(self) -> optax.GradientTransformation:
-        rate = warmup_cosine(self.learning_rate, self.steps)
-        return optax.chain(optax.clip_by_global_norm(1.0), optax.adam(rate, b2=0.99))
+        return Diffusion(steps=self.steps, learning_rate=self.learning_rate).optimizer()
 
     def loss(
         self, weights: PyTree, ema: PyTree, batch: PyTree, key: jax.Array, step: jax.Array
@@ -100,7 +100,7 @@ def distil(
     used, sampler = generator.encoding.used, Sampler("dpm-ode", recipe.teacher_steps)
     given = check_conditions(generator.encoding, len(like), **conditions_of(like, used))
     rows_key, noise_key, train_key = jax.random.split(key, 3)
-    rows = np.resize(host_generator(rows_key).permutation(len(like)), recipe.pairs)
+    rows = draw_rows(rows_key, len(like), recipe.pairs)
 
     def teach(numbers: np.ndarray) -> PyTree:
         conditions = given.take(rows[numbers])

@@ -8,7 +8,7 @@ import numpy as np
 
 from hrrpjax import metrics
 from hrrpjax.data import ProfileSet
-from hrrpjax.data.groups import host_generator
+from hrrpjax.data.groups import draw_rows
 from hrrpjax.generative.conditions import conditions_of
 from hrrpjax.generative.controls import (
     mean_profiles,
@@ -99,11 +99,15 @@ def evaluate(
 
 
 def draw_like(
-    key: jax.Array, generator: Generator, queries: ProfileSet, sampler: Sampler = Sampler()
+    key: jax.Array,
+    generator: Generator,
+    queries: ProfileSet,
+    sampler: Sampler = Sampler(),
+    draws: int = 2,
 ) -> np.ndarray:
-    """Two draws `(2, queries, cells)` at the conditions of each row of `queries`."""
+    """Profiles `(draws, queries, cells)` at the conditions of each row of `queries`."""
     given, count = conditions_of(queries, generator.encoding.used), len(queries)
-    keys = jax.random.split(key)
+    keys = jax.random.split(key, draws)
     return np.stack([sample(k, generator, count, sampler, **given).profiles for k in keys])
 
 
@@ -119,14 +123,14 @@ def audit(
     draws = {generator.model: draw_like(keys[1], generator, queries)}
     draws |= control_draws(keys[2], training, queries, used)
     found = {name: score_distribution(x, training, queries) for name, x in draws.items()}
-    at_home = draw_like(keys[3], generator, some_rows(keys[0], training))[0]
+    at_home = draw_like(keys[3], generator, some_rows(keys[0], training), draws=1)[0]
     copies = float(metrics.novelty(at_home, training.profiles, queries.profiles).copies)
     return found | {generator.model: found[generator.model]._replace(copies=copies)}
 
 
 def some_rows(key: jax.Array, data: ProfileSet, count: int = 1000) -> ProfileSet:
     """`count` rows at random. None recurs until all have been taken."""
-    return data.take(np.resize(host_generator(key).permutation(len(data)), count))
+    return data.take(draw_rows(key, len(data), count))
 
 
 def evaluate_controls(key: jax.Array, real: Reference, used: Sequence[str]) -> dict[str, Scores]:

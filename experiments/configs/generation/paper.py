@@ -1,7 +1,7 @@
 """The generation paper's Table I with its authors' own networks and recipes, on simulated ships.
 
-The `cpu` budget trains both for 25 epochs of a tenth as many profiles as the authors had, under
-both conditions. That takes hours.
+The `cpu` budget trains both for 25 epochs of a twentieth as many profiles as the authors had,
+under both conditions. That takes hours.
 
     python -m experiments.run --config=generation/paper --workdir=runs/paper
 """
@@ -21,11 +21,11 @@ def get_config() -> ConfigDict:
     config.recipes = "paper"
     config.models = ("gan", "ddpm")
     config.conditionings = ("both",)
-    config.ships.training_rows = 130
+    config.ships.training_rows = 65
     config.checkpoint_every = 500
     config.budgets.paper.conditionings = ("none", "aspect", "dimensions", "both")
     for name, recipe in (("gan", PaperGan()), ("ddpm", PaperDiffusion())):
-        config[name] = as_dict(recipe.replace(steps=recipe.steps // 10))
+        config[name] = as_dict(recipe.replace(steps=recipe.steps // 20))
         config.budgets.paper[name] = {"steps": recipe.steps}
         config.budgets.smoke[name] = as_dict(
             recipe.replace(size=Size((8,), 1, 8), steps=3, batch_size=8)
