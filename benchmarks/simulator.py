@@ -20,6 +20,7 @@ import trimesh
 from benchmarks import timing
 from benchmarks.numpy_rays import numpy_trace
 from hrrpjax import sim
+from hrrpjax.devices import count_cores
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S, Band
 from hrrpjax.sim.physics import ROUGH_GROUND, SHADOW_DEPTH_M
 from hrrpjax.sim.scatterers import REFERENCE_HZ
@@ -98,7 +99,7 @@ def rays() -> dict[str, Any]:
 
     def peer(per_wavelength: int, is_tuned: bool = True) -> np.ndarray:
         grid = SPEED_OF_LIGHT_M_S / sim.WIDE_BAND.centre_hz / per_wavelength, is_tuned
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with ThreadPoolExecutor(min(count_cores(), 8)) as pool:
             each = [
                 pool.submit(numpy_trace, job.scene, frequencies_hz, (x, 15), *grid)
                 for x in some_deg

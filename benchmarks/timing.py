@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import platform
 import time
 from collections.abc import Callable, Mapping
@@ -11,6 +10,8 @@ from typing import Any
 
 import jax
 import numpy as np
+
+from hrrpjax.devices import count_cores
 
 
 def seconds(job: Callable[[], Any]) -> float:
@@ -33,7 +34,7 @@ def median(function: Callable[..., Any], *args: Any, rounds: int = 5) -> float:
 
 def _machine() -> str:
     kind, count = jax.devices()[0].device_kind, jax.device_count()
-    cores = f"{os.cpu_count()} {platform.machine()} cores"
+    cores = f"{count_cores()} {platform.machine()} cores"
     where = cores if jax.default_backend() == "cpu" else f"{count} {kind} and {cores}"
     return f"{where}, Python {platform.python_version()} and jax {jax.__version__}"
 

@@ -5,7 +5,6 @@ module has a function `study(config, workdir)`, which checks the config and retu
 """
 
 import importlib
-import os
 import pkgutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from multiprocessing.pool import ThreadPool
@@ -19,6 +18,7 @@ from ml_collections import ConfigDict
 from experiments import workdir as folder
 from experiments.configuration import check_choices
 from experiments.report import Report, budget_note, settings_section, write_report
+from hrrpjax import devices
 from hrrpjax.cli.terminal import progress_bar
 from hrrpjax.plots.page import Section
 
@@ -104,7 +104,7 @@ def count_workers() -> int:
 
     Programs that span several devices must not run side by side: they could wait for one another.
     """
-    return min(os.cpu_count() or 1, 4) if jax.device_count() == 1 else 1
+    return min(devices.count_cores(), 4) if jax.device_count() == 1 else 1
 
 
 def _measure(study: Study, names: list[str]) -> Iterator[tuple[str, Part]]:

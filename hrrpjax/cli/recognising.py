@@ -106,7 +106,7 @@ def predict(args: argparse.Namespace) -> None:
     with inputs.about(args.file), progress_bar(total=len(data), unit=" profiles") as bar:
         priors = dict(args.priors or ())
         found = recognition.predict(
-            recogniser, data, **asked(args), priors=priors, progress=bar.update
+            recogniser, data, **asked(args), priors=priors, progress=bar.update, compile_one=False
         )
     rows = data.take(found.rows)
     columns = {"track": np.asarray(rows.track)} if args.per_track else {}

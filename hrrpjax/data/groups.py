@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
+import scipy
 
 from hrrpjax.data.profile_set import ProfileSet
 
@@ -65,13 +64,13 @@ def find_groups(data: ProfileSet, least_marked: int = 3) -> np.ndarray:
     rivals = nearest(points, points[some], (labels, labels[some])).distances
     links += [rows[_near_copies(points[rows], rivals[rows])] for rows in blocks]
     pairs = np.hstack(links)
-    graph = sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (len(data), len(data)))
-    return csgraph.connected_components(graph, directed=False)[1]
+    graph = scipy.sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (len(data), len(data)))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
 
 
 def _near_copies(profiles: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     """The pairs `(2, pairs)` among rows of one class. `rivals` are their distances to another."""
-    distances, count = _distances(profiles, profiles), min(_MOST_COPIES, len(profiles) // 2)
+    distances, count = squared_distances(profiles, profiles), min(_MOST_COPIES, len(profiles) // 2)
     # Under this, one copy's being nearer than another is no jump.
     negligible = 0.03 * np.minimum(rivals, np.median(distances, 1))[:, None] + 1e-6
     np.fill_diagonal(distances, np.inf)
@@ -97,14 +96,15 @@ def nearest(
     """The nearest of `others` to each of `rows`. With the `groups` of both, of another group."""
     size, found = max(1, _ROWS_AT_ONCE**2 // len(others)), []
     for first in range(0, len(rows), size):
-        distances = _distances(rows[first : first + size], others)
+        distances = squared_distances(rows[first : first + size], others)
         if groups is not None:
             distances[groups[0][first : first + size, None] == groups[1]] = np.inf
         found.append((distances.argmin(1), distances.min(1)))
     return Closest(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Between each row of `a` and each of `b`."""
     return np.maximum(np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T, 0)
 
 
@@ -138,6 +138,11 @@ def draw_rows(key: jax.Array, rows: int, count: int) -> np.ndarray:
     [0, 0, 1, 1, 2, 2]
     """
     return np.resize(host_generator(key).permutation(rows), count)
+
+
+def split_key(key: jax.Array, count: int) -> list[jax.Array]:
+    """The keys of `jax.random.split`, which would compile anew for each `count`."""
+    return [jax.random.fold_in(key, number) for number in range(count)]
 
 
 def host_generator(key: jax.Array) -> np.random.Generator:

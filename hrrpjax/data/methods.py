@@ -56,10 +56,12 @@ class CrossValidated(struct.PyTreeNode):
         classifier: its scores are fitted to one-hot labels, so a margin of 1 is a sure one. Its
             features owe nothing to the labels.
         fold_classifiers: the same without each fold.
+        features: those of the measured rows, `(rows, dim)`.
     """
 
     classifier: Classifier
     fold_classifiers: tuple[Classifier, ...]
+    features: np.ndarray
 
     def __call__(self, profiles: jax.Array) -> Scored:
         """As `classifier` does."""

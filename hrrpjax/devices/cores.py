@@ -1,8 +1,11 @@
 """A CPU's cores. XLA runs a loop over small problems on one, and OpenBLAS spins on them all."""
 
+import contextlib
 import functools
+import importlib
 import math
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,10 +13,17 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import scipy.linalg  # noqa: F401  (It loads the OpenBLAS that JAX calls.)
+import numpy as np
 import threadpoolctl
 
+from hrrpjax.data import batch_size, in_chunks, is_on_cpu
+
 _MOST_THREADS = 8  # Beyond this they only wait for the interpreter.
+
+
+def count_cores() -> int:
+    """Those that this process may use, which under a scheduler are fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def on_cores(
@@ -38,7 +48,7 @@ def on_cores(
         with jax.enable_x64(is_wide):
             return jax.device_get(function(item))
 
-    found, pool = [], ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    found, pool = [], ThreadPoolExecutor(min(count_cores(), _MOST_THREADS))
     try:
         for result in pool.map(run, items):
             found.append(result)
@@ -47,6 +57,46 @@ def on_cores(
     finally:  # An interrupt should not wait for the items that have not begun.
         pool.shutdown(cancel_futures=True)
     return found
+
+
+def side_by_side(
+    function: Callable[[Any], Any],
+    items: Sequence[Any],
+    progress: Callable[[int], object] | None = None,
+) -> list[Any]:
+    """`on_cores` for work in NumPy, whose BLAS meanwhile keeps to one thread for each item."""
+    with blas_threads(1) if len(items) > 1 else contextlib.nullcontext():
+        return on_cores(function, items, progress)
+
+
+def in_batches(
+    function: Callable[[np.ndarray], Any],
+    rows: np.ndarray,
+    on_cpu: int = 128,
+    progress: Callable[[int], object] | None = None,
+) -> Any:
+    """`in_chunks` for `portable` functions. On a CPU they need no padding, and share the cores.
+
+    >>> in_batches(np.square, np.arange(5), 2).tolist()
+    [0, 1, 4, 9, 16]
+    """
+    if not is_on_cpu():
+        return in_chunks(function, rows, batch_size(on_cpu), progress)
+    batches = [rows[first : first + on_cpu] for first in range(0, len(rows), on_cpu)]
+    sizes = map(len, batches)
+    found = side_by_side(function, batches, progress and (lambda _: progress(next(sizes))))
+    return found[0] if len(found) == 1 else jax.tree.map(lambda *x: np.concatenate(x), *found)
+
+
+def blas_threads(count: int) -> contextlib.AbstractContextManager[object]:
+    """Within it, NumPy and SciPy multiply and factorise on `count` threads."""
+    return _blas("scipy.linalg" in sys.modules).limit(limits=min(count, _MOST_THREADS))
+
+
+@functools.cache
+def _blas(has_scipy: bool) -> threadpoolctl.ThreadpoolController:
+    """The search takes milliseconds. SciPy brings a copy of its own."""
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
 def by_blocks(function: Callable[[Any], jax.Array], rows: Any, most: int) -> jax.Array:
@@ -73,6 +123,7 @@ def one_lapack_thread() -> None:
     machine each of a solver's thousands of calls can lose a time slice. NumPy's own copy is spared.
     """
     if "OPENBLAS_NUM_THREADS" not in os.environ:
+        importlib.import_module("scipy.linalg")  # It loads the OpenBLAS that JAX calls.
         for library in threadpoolctl.ThreadpoolController().lib_controllers:
             if (
                 library.internal_api == "openblas"

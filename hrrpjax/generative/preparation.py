@@ -6,25 +6,21 @@ from collections.abc import Sequence
 import jax
 import numpy as np
 
-from hrrpjax.data import ProfileSet, Split, assign_folds, find_groups, in_chunks
+from hrrpjax.data import ProfileSet, Split, assign_folds, find_groups
+from hrrpjax.devices import in_batches
+from hrrpjax.devices.arrays import roll
 from hrrpjax.generative.conditions import SIZES
 from hrrpjax.signal import centring_shift, unit_length
 
 _LEAST_TARGETS = 10
 _MOST_SEARCHED, _RUN = 30_000, 100
 
-_shifts = jax.jit(jax.vmap(centring_shift))
-
 
 def centred(data: ProfileSet) -> ProfileSet:
     """The magnitudes, each row rolled by whole cells so that its target is in the middle."""
     data = data.magnitudes()
-
-    def roll(rows: np.ndarray) -> np.ndarray:
-        sources = np.arange(rows.shape[1]) - np.asarray(_shifts(rows))[:, None]
-        return np.take_along_axis(rows, sources % rows.shape[1], 1)
-
-    return dataclasses.replace(data, profiles=in_chunks(roll, data.profiles))
+    rolled = in_batches(lambda x: roll(x, np.asarray(centring_shift(x))), data.profiles)
+    return dataclasses.replace(data, profiles=rolled)
 
 
 def hold_out(

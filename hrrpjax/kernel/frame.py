@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax.typing import ArrayLike
-from scipy import ndimage
+import scipy
 
+from hrrpjax.devices.arrays import Array, constant, correlate, namespace
 from hrrpjax.signal import above_floor, interpolate, target_centre, unit_length
 
 
@@ -62,8 +60,8 @@ class Frame(NamedTuple):
     blur: float
 
 
-def centre_of(profile: jax.Array, frame: Frame) -> jax.Array:
-    """The `target_centre` of magnitudes `(cells,)`, with surroundings to suit the frame."""
+def centre_of(profile: Array, frame: Frame) -> Array:
+    """The `target_centre` of magnitudes `(..., cells)`, with surroundings to suit the frame."""
     return target_centre(profile, frame.width * frame.step / 5)
 
 
@@ -72,27 +70,30 @@ def samples(width: int) -> np.ndarray:
     return np.arange(width) - width // 2
 
 
-def look(values: jax.Array, centre: jax.Array, offsets: ArrayLike) -> jax.Array:
-    """Circular `values` `(cells,)` at `centre + offsets` `(..., width)`, at unit length."""
-    return unit_length(interpolate(values, centre + offsets))
+def look(values: Array, centre: Array, offsets: np.ndarray) -> Array:
+    """Each of circular `(..., cells)` at its `centre` plus `offsets`, at unit length."""
+    return unit_length(
+        interpolate(values, centre[..., *[None] * offsets.ndim] + constant(offsets, values))
+    )
 
 
-def blur(profile: jax.Array, deviation: float) -> jax.Array:
-    """Smooth circular `(cells,)` by a Gaussian whose `deviation` is in cells."""
-    reach = int(np.ceil(2.5 * deviation))
+def blur(profile: Array, deviation: float) -> Array:
+    """Smooth circular `(..., cells)` by a Gaussian whose `deviation` is in cells."""
+    reach, cells = int(np.ceil(2.5 * deviation)), profile.shape[-1]
     bell = np.exp(-np.square(np.arange(-reach, reach + 1) / deviation) / 2)
-    around = profile[
-        (np.arange(profile.size)[:, None] + np.arange(-reach, reach + 1)) % profile.size
-    ]
-    return (around * (bell / bell.sum())).sum(1)
+    return correlate(profile.take(np.arange(-reach, cells + reach) % cells, -1), bell / bell.sum())
 
 
-def despike(profile: jax.Array, frame: Frame) -> jax.Array:
+def despike(profile: Array, frame: Frame) -> Array:
     """Damp lone spikes on an empty background, which are seldom the target's."""
-    profile = unit_length(above_floor(profile))
-    around = jnp.stack([jnp.roll(profile, round(k * frame.step)) for k in range(-2, 3)])
-    level = blur(jnp.sort(around, 0)[2], frame.step) + 1e-3
-    return unit_length(profile * level / (level + 0.06 * level.max()))
+    xp, profile = namespace(profile), unit_length(above_floor(profile))
+    a, b, c, d = (xp.roll(profile, round(k * frame.step), -1) for k in (-2, -1, 1, 2))
+    # The median of five lies between the middle two of any four.
+    one = xp.maximum(xp.minimum(a, b), xp.minimum(c, d))
+    other = xp.minimum(xp.maximum(a, b), xp.maximum(c, d))
+    median = xp.clip(profile, xp.minimum(one, other), xp.maximum(one, other))
+    level = blur(median, frame.step) + 1e-3
+    return unit_length(profile * level / (level + 0.06 * level.max(-1, keepdims=True)))
 
 
 def fit_frame(profiles: np.ndarray, coarseness: float = 1.0) -> Frame:
@@ -103,7 +104,7 @@ def fit_frame(profiles: np.ndarray, coarseness: float = 1.0) -> Frame:
     """
     cells = profiles.shape[1]
     envelope = np.quantile(profiles / profiles.max(1, keepdims=True), 0.9, axis=0)
-    envelope = ndimage.gaussian_filter1d(envelope, cells / 128, mode="wrap")
+    envelope = scipy.ndimage.gaussian_filter1d(envelope, cells / 128, mode="wrap")
     floor = np.quantile(envelope, 0.15)
     lit = np.flatnonzero(envelope >= floor + 0.12 * (envelope.max() - floor))
     extent = max(8, 2 * int(np.abs(lit - cells // 2).max()))

@@ -8,8 +8,10 @@ import numpy as np
 from flax import struct
 from jax.typing import ArrayLike
 
-from hrrpjax.data import Scored, in_chunks
-from hrrpjax.kernel.similarity import Description, Kernel, describe, similarity
+from hrrpjax.data import Scored
+from hrrpjax.devices import in_batches
+from hrrpjax.devices.arrays import Array, namespace, portable
+from hrrpjax.kernel.similarity import Description, Kernel, describe, similarity, template_scales
 
 _CLEAN_UP_TO, _CORRUPTED_FROM = 0.45, 0.8
 
@@ -23,9 +25,9 @@ class Heads(NamedTuple):
         corruption: `(..., 1)`, to 0 for a training row and 1 for a corrupted copy.
     """
 
-    clean: jax.Array | np.ndarray
-    robust: jax.Array | np.ndarray
-    corruption: jax.Array | np.ndarray
+    clean: Array
+    robust: Array
+    corruption: Array
 
 
 class KernelModel(struct.PyTreeNode):
@@ -37,56 +39,55 @@ class KernelModel(struct.PyTreeNode):
         centres: their descriptions.
         weights: with the centres as their first axis.
         is_measured: `(centres,)`, which of them are measured rows that it was fitted to.
+        scales: their `template_scales`.
     """
 
     kernel: Kernel
-    profiles: jax.Array
+    profiles: Array
     centres: Description
     weights: Heads
-    is_measured: jax.Array | np.ndarray
+    is_measured: Array
+    scales: Array
 
     def __call__(self, profiles: ArrayLike) -> Scored:
         """The `scores` of magnitudes `(rows, cells)`, with their textures as the features."""
         return _scored(self, profiles)
 
-    @classmethod
-    def from_stored(
-        cls, kernel: Kernel, profiles: np.ndarray, weights: Heads, is_measured: np.ndarray
-    ) -> "KernelModel":
-        """The descriptions are many times the size of the rest, so a file leaves them out."""
-        return make_model(jax.device_put(kernel), profiles, weights, is_measured)
-
 
 def make_model(
-    kernel: Kernel, profiles: np.ndarray, weights: Heads, is_measured: np.ndarray | None = None
+    kernel: Kernel,
+    profiles: np.ndarray,
+    weights: Heads,
+    is_measured: np.ndarray | None = None,
+    centres: Description | None = None,
 ) -> KernelModel:
-    """Describe the centres `profiles`, once for all later queries."""
+    """Describe the centres `profiles`, unless that is given, once for all later queries."""
     weights = Heads(*(x.astype(np.float32) for x in weights))
     marks = weights.clean.any(1) if is_measured is None else is_measured
-    arrays = profiles, describe_all(kernel, profiles), weights, marks
-    return KernelModel(kernel, *jax.device_put(arrays))
+    centres = describe_all(kernel, profiles) if centres is None else centres
+    scales = template_scales(kernel, centres.templates)
+    return jax.device_put(KernelModel(kernel, profiles, centres, weights, marks, scales))
 
 
 def describe_all(kernel: Kernel, profiles: np.ndarray) -> Description:
     """`describe` any number of rows `(rows, cells)`."""
-    return Description(*jax.device_put(in_chunks(lambda rows: _describe(kernel, rows), profiles)))
+    return in_batches(lambda rows: describe(kernel, rows), np.asarray(profiles))
 
 
-@jax.jit
-def similarities(kernel: Kernel, centres: Description, profiles: ArrayLike) -> jax.Array:
+@portable
+def similarities(kernel: Kernel, centres: Description, profiles: Array) -> Array:
     """Of magnitudes `(rows, cells)` to some centres, `(rows, centres)`."""
-    return similarity(kernel, _describe(kernel, jnp.asarray(profiles)), centres)
+    return similarity(kernel, describe(kernel, profiles), centres)
 
 
-@jax.jit
-def blend(outputs: Heads) -> jax.Array:
+def blend(outputs: Heads) -> Array:
     """The clean head's scores, giving way to the robust head's as a profile looks corrupted."""
     share = _corruption(outputs)
     return (1 - share) * outputs.clean + share * outputs.robust
 
 
-def _corruption(outputs: Heads) -> jax.Array:
-    return jnp.clip((outputs.corruption - _CLEAN_UP_TO) / (_CORRUPTED_FROM - _CLEAN_UP_TO), 0, 1)
+def _corruption(outputs: Heads) -> Array:
+    return ((outputs.corruption - _CLEAN_UP_TO) / (_CORRUPTED_FROM - _CLEAN_UP_TO)).clip(0, 1)
 
 
 def scores(model: KernelModel, profiles: ArrayLike) -> jax.Array:
@@ -97,13 +98,10 @@ def scores(model: KernelModel, profiles: ArrayLike) -> jax.Array:
     return jnp.asarray(_scored(model, profiles).scores)
 
 
-@jax.jit
-def _scored(model: KernelModel, profiles: ArrayLike) -> Scored:
-    described = _describe(model.kernel, jnp.asarray(profiles))
-    seen = similarity(model.kernel, described, model.centres)
-    outputs = Heads(*(jnp.matmul(seen, x, precision="highest") for x in model.weights))
+@portable
+def _scored(model: KernelModel, profiles: Array) -> Scored:
+    described = describe(model.kernel, namespace(model.profiles).asarray(profiles))
+    seen = similarity(model.kernel, described, model.centres, model.scales)
+    outputs = Heads(*(seen @ x for x in model.weights))
     nearness = (seen * model.is_measured).max(1)
     return Scored(blend(outputs), None, described.texture, _corruption(outputs)[:, 0], nearness)
-
-
-_describe = jax.jit(jax.vmap(describe, (None, 0)))

@@ -3,10 +3,9 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax import signal
@@ -17,19 +16,24 @@ from hrrpjax.data import (
     assign_folds,
     check_domains,
     check_magnitudes,
-    in_chunks,
+    is_on_cpu,
 )
-from hrrpjax.data.groups import in_turns
+from hrrpjax.data.groups import host_generator, in_turns, split_key
+from hrrpjax.devices import in_batches
 from hrrpjax.kernel import ridge
+from hrrpjax.kernel.copies import corrupted_copies
 from hrrpjax.kernel.frame import ONE_SHOT_DESIGN, Design, fit_frame
-from hrrpjax.kernel.model import Heads, KernelModel, blend, describe_all, make_model, similarities
-from hrrpjax.kernel.similarity import Kernel, init_kernel
+from hrrpjax.kernel.model import Heads, KernelModel, blend, describe_all, make_model
+from hrrpjax.kernel.similarity import Description, Kernel, init_kernel, similarity, template_scales
 from hrrpjax.metrics import fit_temperature
 
 _SCALE_ROWS = 128  # from which the kernel takes its thresholds and scales
 _MOST_CHECKED = 1536  # rows, by which a coarseness and the trust are chosen
 _FOLDS = 10
 _LEAST_TO_CHOOSE = 20  # rows of each class, with which a coarseness is chosen
+_MOST_STRETCHED = 64  # rows of each class. With more, another lies nearer than a stretch comes.
+
+_Tree = TypeVar("_Tree")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +48,8 @@ class KernelRecipe:
         most_copies: of all rows together.
         copy_noise: the ridge of a copy.
         simulated_noise: the ridge of a simulated row.
-        most_centres: of the measured rows and their copies. Half as many simulated ones are added.
+        most_centres: of a head. If rows and copies are more, the robust head takes two thirds as
+            many. The simulated rows get half as many.
         one_shot_design: takes the place of `design` with under three rows a class.
     """
 
@@ -68,6 +73,7 @@ class KernelFit(NamedTuple):
         labels: theirs.
         trust: the weight, from 0 to 1, that the simulated data has earned on the measured rows.
         fold_models: the model without each fold.
+        features: the textures `(rows, features)` of all measured rows.
     """
 
     model: KernelModel
@@ -75,6 +81,7 @@ class KernelFit(NamedTuple):
     labels: np.ndarray
     trust: float
     fold_models: tuple[KernelModel, ...]
+    features: np.ndarray
 
 
 class _Rows(NamedTuple):
@@ -86,14 +93,42 @@ class _Rows(NamedTuple):
 
 
 class _Regression(NamedTuple):
-    """Centres, and the fields of `ridge.Solved`."""
+    """The numbers of the rows that are centres, and the fields of `ridge.Solved`."""
 
     centres: np.ndarray
     weights: np.ndarray
     left_out: np.ndarray
 
 
-_Regress = Callable[..., _Regression]
+class _Pool(NamedTuple):
+    """Rows as one kernel describes them, of which any may be fitted."""
+
+    kernel: Kernel
+    described: Description
+    folds: np.ndarray
+    progress: Callable[[int], object] | None
+
+    def compare(self, centres: np.ndarray, weights: np.ndarray | None = None) -> Callable:
+        """From row numbers to their similarities to those `centres`, or to sums by `weights`."""
+        others = _take(self.described, centres)
+        others = others if is_on_cpu() else jax.device_put(others)
+        scales = template_scales(self.kernel, others.templates)
+
+        def some(rows: np.ndarray) -> np.ndarray:
+            seen = similarity(self.kernel, _take(self.described, rows), others, scales)
+            return seen if weights is None else (np.asarray(seen) @ weights).swapaxes(0, 1)
+
+        return functools.partial(in_batches, some, progress=self.progress)
+
+    def regress(
+        self, rows: np.ndarray, targets: np.ndarray, noise: np.ndarray | float, centres: int
+    ) -> _Regression:
+        """Fit `targets` at those `rows`, of which the first are centres."""
+        compare, noise = self.compare(chosen := rows[:centres]), np.broadcast_to(noise, len(rows))
+        problem = ridge.RidgeProblem(
+            lambda some: compare(rows[some]), len(chosen), targets, noise, self.folds[rows]
+        )
+        return _Regression(chosen, *ridge.solve(problem, self.folds.max() + 1))
 
 
 def kernel_ridge(
@@ -107,7 +142,7 @@ def kernel_ridge(
 ) -> CrossValidated:
     """`fit` as a `data.Method`."""
     fitted = fit(key, measured, simulated, recipe, folds=folds, progress=progress)
-    return CrossValidated(fitted.model, fitted.fold_models)
+    return CrossValidated(fitted.model, fitted.fold_models, fitted.features)
 
 
 def fit(
@@ -133,156 +168,133 @@ def fit(
         progress: called with the number of rows compared since the last call.
     """
     check_domains(measured, simulated)
-    kernel_key, copy_key, order_key = jax.random.split(key, 3)
+    kernel_key, copy_key, order_key = split_key(key, 3)
     if folds is None:
         owners = assign_folds(order_key, measured.labelled()[0], np.arange(len(measured)), _FOLDS)
         folds = Folds(owners, np.full(len(simulated or ()), -1))
-    rows = _shuffled(order_key, measured, folds.measured)
-    count, checked = len(rows.targets), _Rows(*(x[:_MOST_CHECKED] for x in rows))
-    regress = functools.partial(
-        _regress,
-        folds=folds.measured.max() + 1,
-        most_centres=recipe.most_centres,
-        progress=progress,
-    )
-    kernel = _choose_kernel(kernel_key, checked, recipe, regress)
-
+    order, rows = _shuffled(order_key, measured, folds.measured)
+    count, classes = rows.targets.shape
     originals = np.arange(min(recipe.copies * count, recipe.most_copies)) % count
-    sources = np.append(np.arange(count), originals)
-    is_copy = np.arange(len(sources)) >= count
-    profiles = np.vstack([rows.profiles, corrupted_copies(copy_key, rows.profiles, originals)])
-    targets, owners = rows.targets[sources], rows.folds[sources]
-    nothing = np.zeros((folds.measured.max() + 2, 0, targets.shape[1]))
-    prior, trust = _Regression(profiles[:0], nothing, targets[:0]), 0.0
-    expected = unseen = np.zeros_like(targets)
-    if simulated is not None:
-        drawn = _shuffled(order_key, simulated, folds.simulated)
-        prior = regress(
-            kernel, drawn, recipe.simulated_noise, most_centres=recipe.most_centres // 2
-        )
-        by_fold = _predict(kernel, prior, profiles)
-        expected, unseen = by_fold[:, 0], by_fold[np.arange(len(owners)), owners + 1]
-        trust = _trust(kernel, checked, unseen[: len(checked.folds)], recipe.noise, regress)
+    copies = _take(rows, originals)._replace(
+        profiles=corrupted_copies(copy_key, rows.profiles, originals)
+    )
+    drawn = [] if simulated is None else [_shuffled(order_key, simulated, folds.simulated)[1]]
+    profiles, targets, owners = map(np.concatenate, zip(rows, copies, *drawn, strict=True))
+    own, theirs = np.split(np.arange(len(profiles)), [count + len(originals)])
+    checked = _choose_kernel(kernel_key, rows, recipe, progress)
+    described = checked.described
+    if len(fresh := profiles[len(checked.folds) :]):
+        parts = zip(described, describe_all(checked.kernel, fresh), strict=True)
+        described = Description(*map(np.concatenate, parts))
+    pool = checked._replace(described=described, folds=owners)
 
-    rest = targets - trust * expected
-    clean = regress(kernel, rows._replace(targets=rest[:count]), recipe.noise)
-    noise = np.where(is_copy, recipe.copy_noise, recipe.noise)
-    robust = regress(kernel, _Rows(profiles, np.c_[rest, is_copy], owners), noise)
+    prior = _Regression(theirs, np.zeros((owners.max() + 2, 0, classes)), targets[:0])
+    trust, expected = 0.0, np.zeros((len(own), 1, classes))
+    unseen = expected[:, 0]
+    if simulated is not None:
+        prior = pool.regress(
+            theirs, targets[theirs], recipe.simulated_noise, recipe.most_centres // 2
+        )
+        expected = pool.compare(prior.centres, prior.weights)(own)
+        unseen = expected[own, owners[own] + 1]
+        trust = _trust(checked, targets, unseen, recipe)
+
+    rest = targets[own] - trust * expected[:, 0]
+    clean = pool.regress(own[:count], rest[:count], recipe.noise, recipe.most_centres)
+    robust = _fit_robust(pool, rest, count, recipe)
+    centres = np.unique(np.concatenate([x.centres for x in (clean, robust, prior)]))
 
     def heads(clean: np.ndarray, robust: np.ndarray) -> Heads:
         return Heads(clean, robust[:, :-1], robust[:, -1:])
 
     def weights(fold: int) -> Heads:
-        # The clean head's centres are the first of the robust head's.
-        missing, trusted = len(robust.centres) - len(clean.centres), trust * prior.weights[fold]
-        own = heads(np.pad(clean.weights[fold], ((0, missing), (0, 0))), robust.weights[fold])
-        both = zip(own, heads(trusted, np.pad(trusted, ((0, 0), (0, 1)))), strict=True)
-        return Heads(*(np.vstack(x).astype(np.float32) for x in both))
+        spread = np.zeros((3, len(centres), classes + 1), np.float32)
+        for table, x in zip(spread, (clean, robust, prior), strict=True):
+            table[np.searchsorted(centres, x.centres), : x.weights.shape[2]] = x.weights[fold]
+        both = spread[:2] + trust * spread[2]
+        return heads(both[0, :, :-1], both[1])
 
-    centres = np.vstack([robust.centres, prior.centres])
-    is_measured = np.arange(len(centres)) < len(clean.centres)
-    model = make_model(kernel, centres, weights(0), is_measured)
+    is_measured = centres < count
+    model = make_model(
+        pool.kernel, profiles[centres], weights(0), is_measured, _take(described, centres)
+    )
     others = tuple(
         model.replace(
-            weights=weights(fold + 1),
-            is_measured=is_measured & (np.resize(rows.folds, len(centres)) != fold),
+            weights=weights(fold + 1), is_measured=is_measured & (owners[centres] != fold)
         )
-        for fold in range(len(prior.weights) - 1)
+        for fold in range(owners.max() + 1)
     )
-    scores = np.asarray(blend(heads(clean.left_out, robust.left_out[:count])))
-    held = rows.folds >= 0
-    left_out = (scores + trust * unseen[:count])[held]
-    return KernelFit(model, left_out, rows.targets[held].argmax(1), trust, others)
+    scores, held = blend(heads(clean.left_out, robust.left_out[:count])), rows.folds >= 0
+    left_out, features = (
+        (scores + trust * unseen[:count])[held],
+        described.texture[np.argsort(order)],
+    )
+    return KernelFit(model, left_out, rows.targets[held].argmax(1), trust, others, features)
 
 
-def _trust(
-    kernel: Kernel, rows: _Rows, expected: np.ndarray, noise: float, regress: _Regress
-) -> float:
+def _fit_robust(pool: _Pool, targets: np.ndarray, count: int, recipe: KernelRecipe) -> _Regression:
+    """To the classes and to being a copy, from the first `count` rows and their copies."""
+    rows = np.arange(len(targets))
+    targets, noise = (
+        np.c_[targets, rows >= count],
+        np.where(rows < count, recipe.noise, recipe.copy_noise),
+    )
+    if len(rows) <= recipe.most_centres:
+        return pool.regress(rows, targets, noise, len(rows))
+    # Too few centres could not follow the rows closely and their copies too, so all count alike.
+    most = max(1, 2 * recipe.most_centres // 3)
+    rows = np.roll(rows, min(len(rows) - count, most - min(count, most // 2)))  # the last copies
+    found = pool.regress(rows, targets[rows], recipe.copy_noise, most)
+    return found._replace(left_out=found.left_out[np.argsort(rows)])
+
+
+def _trust(pool: _Pool, targets: np.ndarray, expected: np.ndarray, recipe: KernelRecipe) -> float:
     """The weight of the prior that makes left-out errors least, less its standard error."""
     # The fit is linear in its targets, so one solve serves every weight.
-    both = np.hstack([rows.targets, expected])
-    missed = both - regress(kernel, rows._replace(targets=both), noise).left_out
-    errors, prior_errors = np.split(missed[rows.folds >= 0], 2, axis=1)
+    rows = np.arange(len(pool.folds))
+    both = np.hstack([targets[rows], expected[rows]])
+    missed = both - pool.regress(rows, both, recipe.noise, recipe.most_centres).left_out
+    errors, prior_errors = np.split(missed[pool.folds >= 0], 2, axis=1)
     energy = np.square(prior_errors).sum() + np.finfo(float).tiny
     best = (errors * prior_errors).sum() / energy
     doubt = np.linalg.norm(((errors - best * prior_errors) * prior_errors).sum(1)) / energy
     return float(np.clip(best - doubt, 0, 1))
 
 
-def _shuffled(key: jax.Array, data: ProfileSet, folds: np.ndarray) -> _Rows:
+def _shuffled(key: jax.Array, data: ProfileSet, folds: np.ndarray) -> tuple[np.ndarray, _Rows]:
+    """A random order in which the classes take turns, and the rows in it."""
     check_magnitudes(data)
     labels, names = data.labelled()
-    order = in_turns(labels, np.asarray(jax.random.permutation(key, len(labels))))
+    order = in_turns(labels, host_generator(key).permutation(len(labels)))
     magnitudes = np.abs(data.profiles[order])
     profiles = (magnitudes / magnitudes.max(1, keepdims=True)).astype(np.float32)
-    return _Rows(profiles, np.eye(len(names))[labels[order]] - 1 / len(names), folds[order])
+    return order, _Rows(profiles, np.eye(len(names))[labels[order]] - 1 / len(names), folds[order])
 
 
-def _choose_kernel(key: jax.Array, rows: _Rows, recipe: KernelRecipe, regress: _Regress) -> Kernel:
-    centred, (count, classes) = in_chunks(_align, rows.profiles), rows.targets.shape
+def _choose_kernel(
+    key: jax.Array, rows: _Rows, recipe: KernelRecipe, progress: Callable[[int], object] | None
+) -> _Pool:
+    """The first rows, as the kernel of the best coarseness describes them."""
+    (count, classes), rows = rows.targets.shape, _take(rows, slice(_MOST_CHECKED))
+    centred, held = in_batches(signal.align_circular, rows.profiles), rows.folds >= 0
     some = np.resize(centred, (_SCALE_ROWS, centred.shape[1]))
     design = recipe.design if count >= 3 * classes else recipe.one_shot_design
+    if count > _MOST_STRETCHED * classes:
+        design = design._replace(stretches=(1.0,))
 
-    def draw(coarseness: float) -> Kernel:
-        return init_kernel(key, some, design, fit_frame(centred, coarseness))
+    def draw(coarseness: float) -> _Pool:
+        kernel = init_kernel(key, some, design, fit_frame(centred, coarseness))
+        return _Pool(kernel, describe_all(kernel, rows.profiles), rows.folds, progress)
 
-    def negative_log_likelihood(kernel: Kernel) -> float:
-        predicted, held = regress(kernel, rows, recipe.noise).left_out, rows.folds >= 0
+    def negative_log_likelihood(pool: _Pool) -> float:
+        fitted = pool.regress(np.arange(len(held)), rows.targets, recipe.noise, recipe.most_centres)
         labels = rows.targets[held].argmax(1)
-        return fit_temperature(predicted[held], labels).negative_log_likelihood
+        return fit_temperature(fitted.left_out[held], labels).negative_log_likelihood
 
-    if count < _LEAST_TO_CHOOSE * classes or len(recipe.coarsenesses) == 1:
+    if len(held) < _LEAST_TO_CHOOSE * classes or len(recipe.coarsenesses) == 1:
         return draw(recipe.coarsenesses[0])
     return min(map(draw, recipe.coarsenesses), key=negative_log_likelihood)
 
 
-def _regress(
-    kernel: Kernel,
-    rows: _Rows,
-    noise: np.ndarray | float,
-    *,
-    folds: int,
-    most_centres: int,
-    progress: Callable[[int], object] | None,
-) -> _Regression:
-    centres, count = rows.profiles[:most_centres], len(rows.profiles)
-    compare = functools.partial(similarities, kernel, describe_all(kernel, centres))
-    problem = ridge.RidgeProblem(
-        lambda chosen: in_chunks(compare, rows.profiles[chosen], progress=progress),
-        len(centres),
-        rows.targets,
-        np.broadcast_to(noise, count),
-        rows.folds,
-    )
-    return _Regression(centres, *ridge.solve(problem, folds))
-
-
-def _predict(kernel: Kernel, fitted: _Regression, profiles: np.ndarray) -> np.ndarray:
-    compare = functools.partial(similarities, kernel, describe_all(kernel, fitted.centres))
-    return in_chunks(lambda x: (np.asarray(compare(x)) @ fitted.weights).swapaxes(0, 1), profiles)
-
-
-_align = jax.jit(jax.vmap(signal.align_circular))
-
-
-def corrupted_copies(key: jax.Array, profiles: np.ndarray, originals: np.ndarray) -> np.ndarray:
-    """A copy of each of the rows `originals`. A row's successive copies differ in kind."""
-    if not len(originals):
-        return profiles[:0]
-    numbers = np.arange(len(originals))
-    is_occluded = (originals + numbers // len(profiles)) % 2 == 0
-    return in_chunks(lambda x: _corrupt(key, x, profiles[originals[x]], is_occluded[x]), numbers)
-
-
-@jax.jit
-@functools.partial(jax.vmap, in_axes=(None, 0, 0, 0))
-def _corrupt(
-    key: jax.Array, number: jax.Array, profile: jax.Array, is_occluded: jax.Array
-) -> jax.Array:
-    """Hide 10 to 40 % of the target, or add pulses 12 to 3 dB under it."""
-    strength_key, key = jax.random.split(jax.random.fold_in(key, number))
-    profile = signal.align_circular(signal.above_floor(profile))
-    strength = jax.random.uniform(strength_key)
-    hidden = signal.occlude(key, profile, signal.target_span(profile), 0.1 + 0.3 * strength)
-    hidden = jnp.where(hidden.any(), hidden, profile)
-    return jnp.where(is_occluded, hidden, signal.pulse_noise(key, profile, 12 - 9 * strength))
+def _take(rows: _Tree, chosen: np.ndarray | slice) -> _Tree:
+    return jax.tree.map(lambda x: x[chosen], rows)

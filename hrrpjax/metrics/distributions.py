@@ -5,7 +5,6 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax.typing import ArrayLike
 
 _COPY_RATIO = 1 / 3
@@ -111,4 +110,6 @@ def novelty(generated: jax.Array, training: jax.Array, held_out: jax.Array) -> N
 
 def _length(gaps: jax.Array) -> jax.Array:
     """With a gradient of 0 at 0, where a generator's training begins."""
+    import optax  # Labelling a profile takes less time than this import.
+
     return optax.safe_norm(gaps, 0.0, axis=-1)

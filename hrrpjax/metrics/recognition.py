@@ -6,9 +6,9 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax.typing import ArrayLike
 from numpy import typing as npt
-from scipy import optimize, special
 
 from hrrpjax.signal import unit_length
 
@@ -97,9 +97,9 @@ def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> Temperature:
     targets = (rows * np.eye(classes)[labels] + 1 / classes) / (rows + 1)
 
     def loss(factor: float) -> float:
-        return float(-(targets * special.log_softmax(factor * scores, 1)).sum(1).mean())
+        return float(-(targets * scipy.special.log_softmax(factor * scores, 1)).sum(1).mean())
 
-    best = optimize.minimize_scalar(loss, bounds=(0.01, 100))
+    best = scipy.optimize.minimize_scalar(loss, bounds=(0.01, 100))
     return Temperature(float(best.x), float(best.fun))
 
 
@@ -129,7 +129,7 @@ def mean_interval(values: npt.ArrayLike, groups: npt.ArrayLike | None = None) ->
     the interval has no ends.
     """
     mean, error, count = _clustered(values, groups)
-    reach = float(special.stdtrit(count - 1, 0.975)) * error if count > 1 else math.inf
+    reach = float(scipy.special.stdtrit(count - 1, 0.975)) * error if count > 1 else math.inf
     return Interval(mean, mean - reach, mean + reach)
 
 
@@ -143,7 +143,7 @@ def share_interval(is_right: npt.ArrayLike, groups: npt.ArrayLike | None = None)
     """
     share, error, count = _clustered(is_right, groups)
     effective = share * (1 - share) / error**2 if error > 1e-9 else count
-    pull = float(special.ndtri(0.975)) ** 2 / min(max(effective, count), np.size(is_right))
+    pull = float(scipy.special.ndtri(0.975)) ** 2 / min(max(effective, count), np.size(is_right))
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = ((share + pull / 2 + x) / (1 + pull) for x in (-reach, reach))
     return Interval(share, max(low, 0.0), min(high, 1.0))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from hrrpjax.data import ProfileSet, find_groups, in_chunks
+from hrrpjax.data import ProfileSet, find_groups
 from hrrpjax.data.groups import host_generator
+from hrrpjax.devices import in_batches
 from hrrpjax.recognition.floor import fit_floor
 from hrrpjax.recognition.fusion import Verdict
 from hrrpjax.recognition.noise import with_noise
@@ -103,7 +104,7 @@ def examine(
             recogniser, noisy, some[:, None], aspects[some], aspect_error_deg, priors, progress
         )
         by_snr_db[snr_db] = answers(some, found, slice(None), 0)
-    prepared = in_chunks(lambda x: clean(recogniser.floor, x, recogniser.subcell)[0], profiles)
+    prepared = in_batches(lambda x: clean(recogniser.floor, x, recogniser.subcell)[0], profiles)
     return Examined(
         by_looks, by_snr_db, np.flatnonzero(recogniser.sketches.repeats(prepared)), can_reject
     )
@@ -139,7 +140,7 @@ def independent_groups(data: ProfileSet) -> np.ndarray:
             )
     profiles = to_window(data, Window(data.profiles.shape[1], data.range_spacing_m))
     floor = fit_floor(profiles, labels)
-    prepared = in_chunks(lambda x: clean(floor, x, True)[0], profiles)
+    prepared = in_batches(lambda x: clean(floor, x, True)[0], profiles)
     rows = dataclasses.replace(data, profiles=prepared)
     if data.track is None:
         return find_groups(rows)

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from hrrpjax.data import ProfileSet
+from hrrpjax.data.groups import squared_distances
 from hrrpjax.recognition.preprocessing import Window, to_window
 
 _MOST_ROWS, _MOST_TRAINING_ROWS = 96, 1024
@@ -39,8 +39,8 @@ class Metric(NamedTuple):
 
     def distances(self, features: np.ndarray) -> np.ndarray:
         """Less where training rows lie sparsely, so that a rare class is not taken for a fault."""
-        between = cdist(features @ self.whitening, self.points)
-        nearest = np.argsort(between, 1)[:, :2]
+        between = np.sqrt(squared_distances(features @ self.whitening, self.points))
+        nearest = np.argpartition(between, 1)[:, :2]
         sparsity = np.maximum(self.gaps[nearest].mean(1), 1)
         return np.take_along_axis(between, nearest, 1).mean(1) / np.sqrt(sparsity)
 
@@ -136,11 +136,12 @@ def _metric(features: np.ndarray) -> Metric:
     variances, axes = np.linalg.eigh(np.cov(features.T))
     whitening = axes / np.sqrt(np.abs(variances) + 0.002 * variances.max() + 1e-12)
     points = features @ whitening
-    unit = np.median(gaps := np.sort(cdist(points, points), 1)[:, 1:3].mean(1) + 1e-12)
+    nearest = np.sort(squared_distances(points, points), 1)[:, 1:3]
+    unit = np.median(gaps := np.sqrt(nearest).mean(1) + 1e-12)
     return Metric(whitening / unit, points / unit, gaps / unit)
 
 
 def _looks(points: np.ndarray) -> int:
     """How many points are no near copies of earlier ones, as the pulses of a burst are."""
-    is_near = np.tril(cdist(points, points) < 1, -1)
+    is_near = np.tril(np.sqrt(squared_distances(points, points)) < 1, -1)
     return int((~is_near.any(1)).sum())

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy import optimize
+import scipy
 
-from hrrpjax.data import Scored, in_chunks
+from hrrpjax.data import Scored
+from hrrpjax.devices.arrays import Array, constant, logsumexp, namespace, portable, relu
 from hrrpjax.recognition.aspect import AspectEvidence, AspectModel, aspect_evidence
 from hrrpjax.recognition.floor import CLEANEST_DB
 
@@ -49,12 +50,12 @@ class Clues(NamedTuple):
         residuals: see `AspectEvidence`.
     """
 
-    sources: jax.Array
-    aspect_ratios: jax.Array
-    typicality: jax.Array
-    noise_db: jax.Array
-    corruption: jax.Array
-    residuals: jax.Array
+    sources: Array
+    aspect_ratios: Array
+    typicality: Array
+    noise_db: Array
+    corruption: Array
+    residuals: Array
 
 
 class Calibration(NamedTuple):
@@ -72,12 +73,12 @@ class Calibration(NamedTuple):
         is_joined: whether the aspect model's likelihoods are among the sources.
     """
 
-    weights: jax.Array | np.ndarray
-    slopes: jax.Array | np.ndarray
-    usual_corruption: jax.Array | np.ndarray
-    biases: jax.Array | np.ndarray
-    sign_weights: jax.Array | np.ndarray
-    sign_offsets: jax.Array | np.ndarray
+    weights: Array
+    slopes: Array
+    usual_corruption: Array
+    biases: Array
+    sign_weights: Array
+    sign_offsets: Array
     widest: float = _UNBOUNDED
     is_joined: bool = False
 
@@ -85,50 +86,49 @@ class Calibration(NamedTuple):
 class Weighed(NamedTuple):
     """`evidence` and `familiarity` `(rows, classes)`, and the `aspect_weight` `(rows,)`."""
 
-    evidence: jax.Array
-    aspect_weight: jax.Array
-    familiarity: jax.Array
+    evidence: Array
+    aspect_weight: Array
+    familiarity: Array
 
 
-@jax.jit
+@portable
 def gather_clues(
-    model: AspectModel | None, profiles: jax.Array, scored: Scored, noise_db: jax.Array
+    model: AspectModel | None, profiles: Array, scored: Scored, noise_db: Array
 ) -> Clues:
     """Of prepared `profiles` `(rows, cells)`, and what the method finds of them."""
-    scores, nothing = jnp.asarray(scored.scores, float), jnp.zeros(len(profiles))
-    own = jnp.stack([scores, jax.nn.one_hot(scores.argmax(1), scores.shape[1])], -1)
+    xp = namespace(profiles)
+    scores, nothing = xp.asarray(scored.scores, profiles.dtype), xp.zeros_like(noise_db)
+    own = scores, scores.argmax(1)[:, None] == np.arange(scores.shape[1])
     features = scored.features if model and model.mean.size else profiles[:, :0]
     if model is None:
-        silent, log_prior = jnp.zeros((*scores.shape, 1)), jnp.zeros(1)
+        silent, log_prior = xp.zeros((*scores.shape, 1)), xp.zeros(1)
         found = AspectEvidence(
-            silent, silent, nothing, jnp.stack([nothing, nothing], 1), silent[..., :0]
+            silent, silent, nothing, xp.stack([nothing, nothing], 1), silent[..., :0]
         )
     else:
         noise = (10 ** (noise_db / 10) - 10 ** (CLEANEST_DB / 10)) / profiles.shape[1]
         found, log_prior = aspect_evidence(model, profiles, features, noise), model.log_prior
-    each = jnp.stack([found.templates + found.features, found.templates, found.features], -1)
-    summed = jax.nn.logsumexp(each + log_prior[:, None], 2)
+    each = found.templates + found.features, found.templates, found.features
+    summed = [logsumexp(x + log_prior) for x in each]
+    nearness = nothing if scored.nearness is None else scored.nearness
     return Clues(
-        jnp.concatenate([own, summed - summed.mean(1, keepdims=True)], -1),
-        jnp.exp(each[..., 0] - summed[..., :1]),
-        jnp.c_[
-            summed[..., 2].mean(1),
-            -found.novelty,
-            nothing if scored.nearness is None else scored.nearness,
-        ],
+        xp.stack([*own, *(x - x.mean(1, keepdims=True) for x in summed)], -1),
+        xp.exp(each[0] - summed[0][..., None]),
+        xp.stack([summed[2].mean(1), *(-found.novelty.T), nearness], 1),
         noise_db,
-        jnp.stack([found.misfit, nothing if scored.corruption is None else scored.corruption], 1),
+        xp.stack([found.misfit, nothing if scored.corruption is None else scored.corruption], 1),
         # Noise pushes all looks of a known target one way too.
         found.residuals / (1 + 10 ** ((noise_db - _DROWNING_DB) / 10))[:, None, None],
     )
 
 
-@jax.jit
+@portable
 def weigh(calibration: Calibration, clues: Clues) -> Weighed:
     """The log-likelihood of each class, and how familiar the target is if it is of that class."""
+    xp = namespace(*calibration, clues.sources)
     shares, clues = _between_knots(clues.noise_db)[..., None], _bounded(calibration, clues)
-    excess = jax.nn.relu(clues.corruption - calibration.usual_corruption)[..., None]
-    weights = (shares * calibration.weights).sum(1) * jnp.exp((excess * calibration.slopes).sum(1))
+    excess = relu(clues.corruption - calibration.usual_corruption)[..., None]
+    weights = (shares * calibration.weights).sum(1) * xp.exp((excess * calibration.slopes).sum(1))
     evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
     signs = _signs(calibration, clues) * (shares * calibration.sign_weights).sum(1)[:, None]
     offsets = (shares[..., 0] * calibration.sign_offsets).sum(1, keepdims=True)
@@ -203,38 +203,34 @@ def fit_calibration(
         return float(value), np.asarray(slope, float)
 
     size = len(_DEVIATIONS) * (len(KNOTS_DB) + 2) + 2
-    best = optimize.minimize(
+    best = scipy.optimize.minimize(
         loss, np.zeros(size), jac=True, method="L-BFGS-B", bounds=[(-8, 8)] * size
     )
     fitted = jax.device_get(_unpack(best.x, start))
-    evidence = np.asarray(weigh(fitted, padded.clues).evidence)
-    signs = np.asarray(_signs(fitted, padded.clues))[rows, evidence.argmax(1)]
-    return _standardised(
-        fitted, signs[: len(held.labels)], held, _SIGN_WEIGHTS[int(is_joined and usual[-1] > 0.1)]
-    )
+    winners = np.asarray(weigh(fitted, held.clues).evidence).argmax(1)
+    signs = np.asarray(_signs(fitted, held.clues))[np.arange(len(winners)), winners]
+    return _standardised(fitted, signs, held, _SIGN_WEIGHTS[int(is_joined and usual[-1] > 0.1)])
 
 
 def held_out_scores(calibration: Calibration, held: HeldOut) -> np.ndarray:
     """The held-out rows' familiarities, as even quantiles with each row at its share."""
     is_clean = held.kinds == 0
-    found = in_chunks(
-        lambda x: weigh(calibration, jax.tree.map(lambda leaf: leaf[x], held.clues)),
-        np.flatnonzero(is_clean),
-    )
+    found = jax.device_get(weigh(calibration, jax.tree.map(lambda x: x[is_clean], held.clues)))
     best = np.take_along_axis(found.familiarity, found.evidence.argmax(1)[:, None], 1)[:, 0]
     places = (np.arange(len(best)) + 0.5) / len(best)
     return np.quantile(best, places, weights=held.shares[is_clean], method="inverted_cdf")
 
 
-@jax.jit
-def _unpack(free: jax.Array, start: Calibration) -> Calibration:
+@portable
+def _unpack(free: Array, start: Calibration) -> Calibration:
     """`free` has a standard normal prior. A last column moves the sources' weights together."""
-    changes = free[:-2].reshape(-1, len(_DEVIATIONS)) * _DEVIATIONS
-    changes = changes[:, :-1].at[:, :-1].add(changes[:, -1:])
-    steps, slopes = jnp.split(changes, [len(KNOTS_DB)])
-    sums = jnp.cumsum(steps, 0)  # The aspect's factor is linear in them, so that it can reach 0.
+    xp, changes = namespace(free), free[:-2].reshape(-1, len(_DEVIATIONS)) * _DEVIATIONS
+    changes = changes[:, :-1] + changes[:, -1:] * (np.arange(_WEIGHTS) < _WEIGHTS - 1)
+    steps, slopes = xp.split(changes, [len(KNOTS_DB)])
+    sums = xp.cumsum(steps, 0)  # The aspect's factor is linear in them, so that it can reach 0.
+    factors = xp.concatenate([xp.exp(sums[:, :-1]), xp.maximum(1 + sums[:, -1:], 0)], 1)
     return start._replace(
-        weights=start.weights * jnp.c_[jnp.exp(sums[:, :-1]), jnp.maximum(1 + sums[:, -1], 0)],
+        weights=start.weights * factors,
         slopes=start.slopes + slopes,
         biases=(start.biases * free[-2:]).sum(1),
     )
@@ -242,7 +238,7 @@ def _unpack(free: jax.Array, start: Calibration) -> Calibration:
 
 @jax.jit
 @jax.value_and_grad
-def _loss(free: jax.Array, start: Calibration, held: HeldOut) -> jax.Array:
+def _loss(free: Array, start: Calibration, held: HeldOut) -> Array:
     found, classes = weigh(_unpack(free, start), held.clues), len(start.biases)
     helped = found.evidence + found.aspect_weight[:, None] * held.aspect_evidence
     # As in Platt's scaling, soft targets keep a few rows that are all right from meaning certainty.
@@ -271,23 +267,27 @@ def _standardised(
     )
 
 
-@jax.jit
-def _signs(calibration: Calibration, clues: Clues) -> jax.Array:
+@portable
+def _signs(calibration: Calibration, clues: Clues) -> Array:
     """An unknown target may look corrupted, so here that does not change the weights."""
-    clues = _bounded(calibration, clues)
+    xp, clues = namespace(clues.sources), _bounded(calibration, clues)
     weights = (_between_knots(clues.noise_db)[..., None] * calibration.weights).sum(1)
     evidence = (clues.sources * weights[:, None, :-1]).sum(-1) + calibration.biases
-    own = jnp.stack([clues.sources[..., 0], evidence - evidence.mean(1, keepdims=True)], -1)
-    return jnp.concatenate([own, jnp.repeat(clues.typicality[:, None], own.shape[1], 1)], -1)
+    own = xp.stack([clues.sources[..., 0], evidence - evidence.mean(1, keepdims=True)], -1)
+    return xp.concatenate([own, xp.repeat(clues.typicality[:, None], own.shape[1], 1)], -1)
 
 
 def _bounded(calibration: Calibration, clues: Clues) -> Clues:
-    ranges = jnp.ptp(clues.sources[..., 0], 1, keepdims=True)
-    scale = jnp.maximum(ranges / calibration.widest, 1)
-    return clues._replace(sources=jnp.asarray(clues.sources).at[..., 0].divide(scale))
+    xp = namespace(clues.sources)
+    scale = xp.maximum(
+        xp.ptp(clues.sources[..., :1], axis=1, keepdims=True) / calibration.widest, 1
+    )
+    is_score = np.arange(clues.sources.shape[-1]) == 0
+    return clues._replace(sources=xp.where(is_score, clues.sources / scale, clues.sources))
 
 
-def _between_knots(noise_db: jax.Array) -> jax.Array:
+def _between_knots(noise_db: Array) -> Array:
     """The weights `(rows, knots)` of linear interpolation."""
-    place = jnp.interp(noise_db, KNOTS_DB, np.arange(len(KNOTS_DB), dtype=float))
-    return jax.nn.relu(1 - jnp.abs(place[:, None] - np.arange(len(KNOTS_DB))))
+    knots = constant(KNOTS_DB, noise_db)
+    place = ((noise_db[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1).sum(1, keepdims=True)
+    return relu(1 - abs(place - constant(np.arange(len(knots)), place)))

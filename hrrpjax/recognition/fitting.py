@@ -20,6 +20,8 @@ from hrrpjax.data import (
     find_groups,
     in_chunks,
 )
+from hrrpjax.data.groups import split_key
+from hrrpjax.devices import in_batches
 from hrrpjax.kernel import kernel_ridge
 from hrrpjax.recognition import holdout
 from hrrpjax.recognition.aspect import aspect_fitter
@@ -31,7 +33,7 @@ from hrrpjax.recognition.calibration import (
 )
 from hrrpjax.recognition.detection import fit_detector
 from hrrpjax.recognition.floor import fit_floor, level_floors
-from hrrpjax.recognition.preprocessing import Window, conform, standardise
+from hrrpjax.recognition.preprocessing import LIGHT_ROWS, Window, conform, standardise
 from hrrpjax.recognition.recogniser import Recogniser, Training, TrainingRows, clean
 from hrrpjax.recognition.repeats import find_originals, sketch
 
@@ -112,12 +114,12 @@ def fit(
         settings["progress"] = progress
     measured, simulated = _domains(measured, simulated)
     labels, names = measured.labelled()
-    fold_key, trial_key, detector_key, noise_key = jax.random.split(jax.random.fold_in(key, 1), 4)
+    fold_key, trial_key, detector_key, noise_key = split_key(jax.random.fold_in(key, 1), 4)
     floor = fit_floor(measured.profiles, labels)
     prepare = functools.partial(clean, floor, subcell=subcell)
 
     def prepared(data: ProfileSet) -> ProfileSet:
-        return dataclasses.replace(data, profiles=in_chunks(prepare, data.profiles)[0])
+        return dataclasses.replace(data, profiles=in_batches(prepare, data.profiles, LIGHT_ROWS)[0])
 
     plain, others = prepared(measured), [] if simulated is None else [prepared(simulated)]
     levelled = level_floors(noise_key, floor, measured.profiles, labels)
@@ -137,8 +139,8 @@ def fit(
     train = functools.partial(function, **settings)
     model, fold_models = train(key, rows, *others), tuple[Classifier, ...]()
     if isinstance(model, CrossValidated):
-        fold_models, model, margin = model.fold_classifiers, model.classifier, 1.0
-        features = in_chunks(lambda x: model(x).features, rows.profiles)
+        margin, features = 1.0, model.features
+        fold_models, model = model.fold_classifiers, model.classifier
     else:
         margin, features = _margin(model, rows), rows.profiles[:, :0]
     fit_aspects = functools.cache(lambda: aspect_fitter(rows, features, groups))

@@ -8,13 +8,14 @@ never under the noisiest training class's, so a cleaner profile looks as the tra
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from scipy import ndimage
+import scipy
 
-from hrrpjax.data import in_chunks
+from hrrpjax.devices import in_batches
+from hrrpjax.devices.arrays import Array, namespace, portable, relu, rsqrt
 from hrrpjax.kernel.frame import blur
 from hrrpjax.recognition.noise import with_noise
+from hrrpjax.recognition.preprocessing import LIGHT_ROWS
 from hrrpjax.signal import align_circular, unit_length
 
 CLEANEST_DB = -36.0
@@ -55,9 +56,9 @@ class Cleaned(NamedTuple):
         thresholds: `(rows,)`, the spread of the floor's power, as a share of the target's energy.
     """
 
-    profiles: jax.Array
-    noise_db: jax.Array
-    thresholds: jax.Array
+    profiles: Array
+    noise_db: Array
+    thresholds: Array
 
 
 def fit_floor(profiles: np.ndarray, labels: np.ndarray) -> Floor:
@@ -65,7 +66,7 @@ def fit_floor(profiles: np.ndarray, labels: np.ndarray) -> Floor:
     cells = profiles.shape[1]
     distances = np.abs(np.arange(cells) - cells // 2)
     rows = profiles[:: -(-len(profiles) // _MOST_ROWS)]
-    rows = ndimage.gaussian_filter1d(rows, max(1, cells / 128), axis=1, mode="wrap")
+    rows = scipy.ndimage.gaussian_filter1d(rows, max(1, cells / 128), axis=1, mode="wrap")
     rows = rows - np.quantile(rows, 0.25, axis=1, keepdims=True)
     envelope = np.quantile(rows / (rows.max(1, keepdims=True) + 1e-12), 0.9, axis=0)
     low, high = np.quantile(envelope[distances >= 0.375 * cells], [0.25, 0.75])
@@ -78,7 +79,7 @@ def fit_floor(profiles: np.ndarray, labels: np.ndarray) -> Floor:
         and power[is_lit].mean() > _CONTRAST * power[is_empty].mean()
     )
     floor = Floor(is_empty if is_removed else distances >= 0.375 * cells, is_removed)
-    found = in_chunks(lambda rows: remove_floor(floor, rows), profiles)
+    found = in_batches(lambda rows: remove_floor(floor, rows), profiles, LIGHT_ROWS)
     worst = max(np.median(found.thresholds[labels == label]) for label in np.unique(labels))
     return floor._replace(threshold=float(worst), noise_db=float(np.median(found.noise_db)))
 
@@ -91,7 +92,7 @@ def level_floors(
     Noise on the target itself cannot be removed, and would give the class away.
     """
     unclipped = floor._replace(noise_db=-np.inf)
-    noise_db = in_chunks(lambda rows: remove_floor(unclipped, rows).noise_db, profiles)
+    noise_db = in_batches(lambda rows: remove_floor(unclipped, rows).noise_db, profiles, LIGHT_ROWS)
     levels_db = np.array([np.median(noise_db[labels == x]) for x in range(labels.max() + 1)])
     # Among many classes of few rows, some would differ by chance alone.
     spread_db = np.std(
@@ -109,26 +110,24 @@ def level_floors(
     return levelled
 
 
-@jax.jit
-def remove_floor(floor: Floor, profiles: jax.Array | np.ndarray) -> Cleaned:
+@portable
+def remove_floor(floor: Floor, profiles: Array) -> Cleaned:
     """Of magnitudes `(rows, cells)` at any gain, with their targets anywhere."""
-    return jax.vmap(_remove, (None, 0))(floor, jnp.asarray(profiles))
-
-
-def _remove(floor: Floor, profile: jax.Array) -> Cleaned:
-    profile = unit_length(align_circular(profile))
-    ranked = jnp.sort(jnp.where(floor.is_empty, profile, 2))
-    low, median, high = ranked[floor.is_empty.sum() * np.arange(1, 4) // 4]
-    excess = jnp.square(profile) - jnp.square(median)
-    power, own = jax.nn.relu(excess), jnp.square(high) - jnp.square(low)
-    energy = jax.nn.relu(power - 2 * own).sum() + 1e-12
-    unit = jnp.maximum(own, floor.threshold * energy) + 1e-20
-    around = blur(excess, _SURROUNDINGS * max(1, profile.size / 256))
-    detection = unit * jnp.where(floor.is_empty, _EMPTY_DETECTION, _DETECTION)
-    gate = jnp.clip(around / jnp.minimum(detection, around.max() / 4 + 1e-20).clip(1e-20) - 1, 0, 1)
+    xp, cells = namespace(profiles), profiles.shape[1]
+    profiles = unit_length(align_circular(profiles))
+    ranked = xp.sort(xp.where(floor.is_empty, profiles, 2))
+    low, median, high = ranked.T[floor.is_empty.sum() * np.arange(1, 4) // 4, :, None]
+    excess = xp.square(profiles) - xp.square(median)
+    power, own = relu(excess), xp.square(high) - xp.square(low)
+    energy = relu(power - 2 * own).sum(1, keepdims=True) + 1e-12
+    unit = xp.maximum(own, floor.threshold * energy) + 1e-20
+    around = blur(excess, _SURROUNDINGS * max(1, cells / 256))
+    detection = xp.where(floor.is_empty, _EMPTY_DETECTION * unit, _DETECTION * unit)
+    detection = xp.minimum(detection, around.max(1, keepdims=True) / 4 + 1e-20)
+    gate = (around / xp.maximum(detection, 1e-20) - 1).clip(0, 1)
     # The non-negative garrote, which is continuous and leaves strong cells nearly as they are.
-    kept = gate * jax.nn.relu(power - _SHRINKAGE * unit) * jax.lax.rsqrt(power + 1e-20)
+    kept = gate * relu(power - _SHRINKAGE * unit) * rsqrt(power + 1e-20)
     spread = (high - low) / 0.64  # A Rayleigh variable's quartiles lie 0.64 of its RMS value apart.
-    noise_db = 10 * jnp.log10(jnp.square(spread) * profile.size + 1e-12)
-    cleaned = jnp.where(floor.is_removed & kept.any(), kept, profile)
-    return Cleaned(cleaned, jnp.maximum(noise_db, floor.noise_db), own / energy)
+    noise_db = 10 * xp.log10(xp.square(spread[:, 0]) * cells + 1e-12)
+    cleaned = xp.where(floor.is_removed & kept.any(1, keepdims=True), kept, profiles)
+    return Cleaned(cleaned, xp.maximum(noise_db, floor.noise_db), (own / energy)[:, 0])

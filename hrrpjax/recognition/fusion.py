@@ -6,14 +6,14 @@ One profile alone is a track of one look. The constants were chosen on MSTAR's t
 and on simulated vehicles at all aspects.
 """
 
+import functools
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax.data.groups import signature
+from hrrpjax.devices.arrays import Array, constant, namespace, portable, rsqrt, softmax, take
 from hrrpjax.recognition.turning import STEP_DEG
 from hrrpjax.signal import aspect_distance_deg
 
@@ -43,15 +43,15 @@ class Look(NamedTuple):
             aspect misleads, so the chain starts afresh at each look.
     """
 
-    profile: jax.Array
-    presence: jax.Array
-    evidence: jax.Array
-    familiarity: jax.Array
-    aspect_ratios: jax.Array
-    aspect_weight: jax.Array
-    residuals: jax.Array
-    persistence: jax.Array
-    is_joined: jax.Array
+    profile: Array
+    presence: Array
+    evidence: Array
+    familiarity: Array
+    aspect_ratios: Array
+    aspect_weight: Array
+    residuals: Array
+    persistence: Array
+    is_joined: Array
 
 
 class TrackState(NamedTuple):
@@ -71,16 +71,16 @@ class TrackState(NamedTuple):
         persistence: the latest look's.
     """
 
-    looks: jax.Array
-    presence: jax.Array
-    evidence: jax.Array
-    familiarity: jax.Array
-    aspects: jax.Array
-    recent: jax.Array
-    apart: jax.Array
-    residuals: jax.Array
-    bias: jax.Array
-    persistence: jax.Array
+    looks: Array
+    presence: Array
+    evidence: Array
+    familiarity: Array
+    aspects: Array
+    recent: Array
+    apart: Array
+    residuals: Array
+    bias: Array
+    persistence: Array
 
 
 class Verdict(NamedTuple):
@@ -95,14 +95,14 @@ class Verdict(NamedTuple):
         looks: how many have counted.
     """
 
-    label: jax.Array
-    confidence: jax.Array
-    probabilities: jax.Array
-    scores: jax.Array
-    aspect_deg: jax.Array
-    looks: jax.Array
+    label: Array
+    confidence: Array
+    probabilities: Array
+    scores: Array
+    aspect_deg: Array
+    looks: Array
 
-    def is_sure(self, confidence: ArrayLike = 0.95, threshold: ArrayLike = -np.inf) -> jax.Array:
+    def is_sure(self, confidence: ArrayLike = 0.95, threshold: ArrayLike = -np.inf) -> Array:
         """Whether to stop looking. `threshold` is the `Recogniser.threshold` of a known target."""
         return (self.confidence >= confidence) & (self.scores.max(-1) >= threshold)
 
@@ -110,66 +110,82 @@ class Verdict(NamedTuple):
 def begin(classes: int, aspects: int, cells: int, components: int) -> TrackState:
     """The state before any look."""
     shapes = ((), (), classes, classes, (classes, aspects), (_REMEMBERED, cells // 2 + 1))
-    return TrackState(*map(jnp.zeros, (*shapes, (), (classes, components), classes, ())))
+    others = (), (classes, components), classes, ()
+    return TrackState(*(np.zeros(shape, np.float32) for shape in (*shapes, *others)))
 
 
-def expected_aspects(
-    log_prior: jax.Array, aspect_deg: ArrayLike, error_deg: ArrayLike
-) -> jax.Array:
-    """The aspect's probabilities `(aspects,)` given a tracker's, or its prior if that is NaN."""
-    variance = jnp.square(error_deg) + STEP_DEG**2
-    gaps = aspect_distance_deg(STEP_DEG * np.arange(len(log_prior)), aspect_deg)
-    density = jnp.exp(-jnp.square(gaps) / variance / 2) / jnp.sqrt(2 * np.pi * variance)
-    return jax.nn.softmax(log_prior + jnp.log(jnp.nan_to_num(density) + _OUTLIERS / 360))
+@portable
+def expected_aspects(log_prior: Array, aspect_deg: Array, error_deg: Array) -> Array:
+    """The aspect's probabilities `(..., aspects)` given a tracker's, or its prior for NaN."""
+    xp, variance = namespace(log_prior), error_deg**2 + STEP_DEG**2
+    grid_deg = constant(STEP_DEG * np.arange(len(log_prior)), log_prior)
+    gaps = aspect_distance_deg(grid_deg, xp.asarray(aspect_deg)[..., None])
+    density = xp.exp(-xp.square(gaps) / variance / 2) / (2 * np.pi * variance) ** 0.5
+    return softmax(log_prior + xp.log(xp.where(xp.isnan(gaps), 0, density) + _OUTLIERS / 360))
 
 
-def absorb(state: TrackState, look: Look, expected: jax.Array, radius: ArrayLike) -> TrackState:
+@portable
+def absorb(state: TrackState, look: Look, expected: Array, radius: Array) -> TrackState:
     """Add a look, unless it lies within the squared distance `radius` of a recent one.
 
-    `expected` are the probabilities `(aspects,)` of its aspect, were it the first look.
+    `expected` are the probabilities `(aspects,)` of its aspect, were it the first look. Stacked
+    looks are each added to the state on their own.
     """
-    own = signature(look.profile)
-    distance = jnp.square(state.recent - own).sum(1).min()
+    xp, own = namespace(look.profile), signature(look.profile)[..., None, :]
+    distance = xp.square(state.recent - own).sum(-1).min(-1)
     is_new = distance > radius
-    weight = is_new * jnp.maximum(look.presence, 1e-12)
-    grid = STEP_DEG * np.arange(len(expected))
-    turns = jax.nn.softmax(-jnp.square(aspect_distance_deg(grid[:, None], grid) / _TURN_DEG) / 2)
-    turned = look.is_joined * (1 - _RESTART) * jnp.matmul(state.aspects, turns, precision="highest")
-    before = turned + (1 - turned.sum(1, keepdims=True)) * expected
+    weight = is_new * xp.maximum(look.presence, 1e-12)
+    turned = look.is_joined[..., None, None] * (state.aspects @ _turns(expected.shape[-1]))
+    before = turned + (1 - turned.sum(-1, keepdims=True)) * expected[..., None, :]
     after = before * look.aspect_ratios + 1e-30
-    evidence = look.evidence + look.aspect_weight * jnp.log(after.sum(1))
-    share = weight / jnp.maximum(weight, jnp.minimum(state.looks + weight, 1))
-    apart = weight * jnp.clip(distance / radius - _APART, 0, 1)
-    usual = state.apart * look.persistence * jnp.square(look.residuals).sum(1)
+    likelihood = after.sum(-1)
+    evidence = look.evidence + look.aspect_weight[..., None] * xp.log(likelihood)
+    share = (weight / xp.maximum(weight, xp.minimum(state.looks + weight, 1)))[..., None, None]
+    apart = weight * (distance / radius - _APART).clip(0, 1)
+    usual = (state.apart * look.persistence)[..., None] * xp.vecdot(look.residuals, look.residuals)
+    older = xp.broadcast_to(state.recent[:-1], (*own.shape[:-2], _REMEMBERED - 1, own.shape[-1]))
     return TrackState(
         state.looks + weight,
-        jnp.maximum(state.presence, weight),
-        state.evidence + weight * (evidence - evidence.max()),
-        state.familiarity + weight * look.familiarity,
-        (1 - share) * state.aspects + share * after / after.sum(1, keepdims=True),
-        jnp.where(is_new, jnp.vstack([own, state.recent[:-1]]), state.recent),
+        xp.maximum(state.presence, weight),
+        state.evidence + weight[..., None] * (evidence - evidence.max(-1, keepdims=True)),
+        state.familiarity + weight[..., None] * look.familiarity,
+        (1 - share) * state.aspects + share / likelihood[..., None] * after,
+        xp.where(is_new[..., None, None], xp.concatenate([own, older], -2), state.recent),
         state.apart + apart,
-        state.residuals + apart * look.residuals,
-        state.bias + apart * ((state.residuals * look.residuals).sum(1) - usual),
+        state.residuals + apart[..., None, None] * look.residuals,
+        state.bias + apart[..., None] * (xp.vecdot(state.residuals, look.residuals) - usual),
         look.persistence,
     )
 
 
-def decide(state: TrackState, priors: jax.Array) -> Verdict:
+@portable
+def decide(state: TrackState, priors: Array) -> Verdict:
     """Correlated looks are worth `n / (1 + correlation (n - 1))` independent ones."""
-    count, looks = jnp.maximum(state.looks, 1e-12), jnp.maximum(state.looks, 1)
+    xp = namespace(priors)
+    seen, presence, apart, persistence = (
+        x[..., None] for x in (state.looks, state.presence, state.apart, state.persistence)
+    )
+    count, looks = xp.maximum(seen, 1e-12), xp.maximum(seen, 1)
     worth = looks / (1 + _CORRELATION * (looks - 1))
-    logits = state.evidence / count * worth + jnp.log(priors)
-    shares = state.presence * jax.nn.softmax(logits) + (1 - state.presence) * priors
-    label = shares.argmax()
+    shares = presence * softmax(state.evidence / count * worth + xp.log(priors))
+    shares += (1 - presence) * priors
+    label = shares.argmax(-1, keepdims=True)
     scores = state.familiarity / count
-    scores -= _BIAS_WEIGHT * state.bias / (state.apart * (state.apart - 1) / 2 + _PAIRS)
+    scores -= _BIAS_WEIGHT * state.bias / (apart * (apart - 1) / 2 + _PAIRS)
     # A mean scatters less than one look does. Undoing that lets one threshold serve any track.
-    shared = jnp.clip(_SHARED * state.persistence, _LEAST_SHARED, 1)
-    scores *= jax.lax.rsqrt(shared + (1 - shared) / looks)
-    scores += _ABSENCE * jnp.log(jnp.maximum(state.presence, 1e-12))
-    under = scores[label] - 1e-6 * (1 + jnp.abs(scores[label]))
-    scores = jnp.where(np.arange(len(priors)) == label, scores, jnp.minimum(scores, under))
-    has_aspects = state.aspects.shape[1] > 1
-    aspect_deg = STEP_DEG * state.aspects[label].argmax() * (1.0 if has_aspects else np.nan)
-    return Verdict(label, shares[label], shares, scores, aspect_deg, state.looks)
+    shared = (_SHARED * persistence).clip(_LEAST_SHARED, 1)
+    scores *= rsqrt(shared + (1 - shared) / looks)
+    scores += _ABSENCE * xp.log(xp.maximum(presence, 1e-12))
+    under = (best := take(scores, label)) - 1e-6 * (1 + xp.abs(best))
+    scores = xp.where(np.arange(len(priors)) == label, scores, xp.minimum(scores, under))
+    step_deg = float(STEP_DEG) if state.aspects.shape[-1] > 1 else np.nan
+    aspect_deg = step_deg * take(state.aspects.argmax(-1), label)[..., 0]
+    return Verdict(label[..., 0], shares.max(-1), shares, scores, aspect_deg, state.looks)
+
+
+@functools.cache
+def _turns(aspects: int) -> np.ndarray:
+    """The probability `(aspects, aspects)` of going on from one aspect to another."""
+    gaps_deg = STEP_DEG * np.minimum(np.arange(aspects), aspects - np.arange(aspects))
+    shares = (1 - _RESTART) * softmax(-np.square(gaps_deg / _TURN_DEG) / 2).round(20)
+    return np.float32([np.roll(shares, first) for first in range(aspects)])

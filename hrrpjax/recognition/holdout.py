@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from hrrpjax.data import Classifier, ProfileSet, assign_folds, in_chunks
-from hrrpjax.data.groups import host_generator, in_turns
-from hrrpjax.kernel.recipe import corrupted_copies
+from hrrpjax.data import Classifier, ProfileSet, assign_folds
+from hrrpjax.data.groups import host_generator, in_turns, split_key
+from hrrpjax.devices.arrays import Array, namespace, portable
+from hrrpjax.kernel.copies import corrupted_copies
 from hrrpjax.recognition.aspect import AspectModel
 from hrrpjax.recognition.calibration import Clues, HeldOut, gather_clues
 from hrrpjax.recognition.fusion import expected_aspects
 from hrrpjax.recognition.noise import with_noise
+from hrrpjax.recognition.recogniser import over_rows
 
 _LEAST_ROWS = 3  # of a typical class, in two or more groups
 _MOST_ROWS, _MOST_VARIANTS = 1024, 2048
@@ -69,7 +70,7 @@ def hold_out(
         fits: of each fold in turn.
         clean: prepares rows, and gives their noise.
     """
-    key, noise_key, fault_key = jax.random.split(key, 3)
+    key, noise_key, fault_key = split_key(key, 3)
     draw, (labels, _) = host_generator(key), data.labelled()
     rows = in_turns(labels, draw.permutation(np.flatnonzero(folds >= 0)))[:_MOST_ROWS]
     count = min(12 * len(rows), _MOST_VARIANTS)
@@ -95,7 +96,7 @@ def hold_out(
     found, order = [], list[int]()
     for fold, fit in enumerate(fits):
         if len(chosen := np.flatnonzero(folds[sources] == fold)):
-            found.append(in_chunks(functools.partial(find, fit), chosen))
+            found.append(over_rows(fit.classifier, functools.partial(find, fit), chosen))
             order.extend(chosen)
     clues, evidence = jax.tree.map(lambda *x: np.concatenate(x)[np.argsort(order)], *found)
     # Classes count alike, and so do a class's groups.
@@ -106,9 +107,7 @@ def hold_out(
     return HeldOut(clues, labels[sources], evidence, shares, kinds)
 
 
-@jax.jit
-def _aspect_evidence(ratios: jax.Array, log_prior: jax.Array, aspect_deg: jax.Array) -> jax.Array:
-    expected = jax.vmap(expected_aspects, (None, 0, None))(
-        log_prior, aspect_deg, _TRACKER_ERROR_DEG
-    )
-    return jnp.log((ratios * expected[:, None]).sum(-1) + 1e-30)
+@portable
+def _aspect_evidence(ratios: Array, log_prior: Array, aspect_deg: Array) -> Array:
+    xp, expected = namespace(ratios), expected_aspects(log_prior, aspect_deg, _TRACKER_ERROR_DEG)
+    return xp.log(xp.vecdot(ratios, expected[:, None]) + 1e-30)

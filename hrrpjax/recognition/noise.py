@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from hrrpjax.data.groups import host_generator
 
 _PULSES = 8
+_PLAIN_SHARE = 0.85  # of varied rows that have one pulse, and of those that have the whole band
 
 
 def with_noise(
@@ -25,17 +26,25 @@ def with_noise(
     2.0
     """
     power = np.square(profiles).mean(1) * 10 ** (-np.asarray(snr_db) / 10)
-    noise = np.sqrt(power)[:, None] * speckle(host_generator(key), profiles.shape, is_varied)
-    return np.sqrt(np.square(np.abs(profiles + noise)).mean(0)).astype(np.float32)
+    return receive(host_generator(key), profiles, np.sqrt(power), is_varied)
 
 
-def speckle(draw: np.random.Generator, shape: tuple[int, ...], is_varied: bool) -> np.ndarray:
-    """Complex noise `(pulses, rows, cells)` of power 1. A row of one pulse has it repeated."""
-    pulses, (rows, cells) = _PULSES if is_varied else 1, shape
-    noise = draw.standard_normal((pulses, rows, 2 * cells), np.float32).view(np.complex64) / 2**0.5
-    if not is_varied:
-        return noise
-    noise = np.where(draw.random((rows, 1)) < 0.85, noise[:1], noise)
-    bands = np.where(draw.random((rows, 1)) < 0.85, 1, draw.uniform(0.4, 1, (rows, 1)))
-    is_passed = np.arange(cells) < bands * cells
-    return np.fft.ifft(noise * is_passed / np.sqrt(is_passed.mean(1, keepdims=True)), norm="ortho")
+def receive(
+    draw: np.random.Generator, echoes: np.ndarray, deviation: np.ndarray, is_varied: bool
+) -> np.ndarray:
+    """The magnitudes of `(rows, cells)` under complex noise of each row's own `deviation`."""
+    rows, cells = echoes.shape
+    pulses, bands = np.ones(rows, int), np.ones(rows)
+    if is_varied:
+        pulses = np.where(draw.random(rows) < _PLAIN_SHARE, 1, _PULSES)
+        bands = np.where(draw.random(rows) < _PLAIN_SHARE, 1, draw.uniform(0.4, 1, rows))
+    owners = np.repeat(np.arange(rows), pulses)
+    noise = draw.standard_normal((len(owners), 2 * cells), np.float32).view(np.complex64) / 2**0.5
+    is_narrow = bands[owners] < 1
+    is_passed = np.arange(cells) < bands[owners[is_narrow], None] * cells
+    narrowed = noise[is_narrow] * is_passed / np.sqrt(is_passed.mean(1, keepdims=True))
+    noise[is_narrow] = np.fft.ifft(narrowed, norm="ortho")
+    power = np.square(np.abs(echoes[owners] + deviation[owners, None] * noise))
+    return np.sqrt(np.add.reduceat(power, pulses.cumsum() - pulses) / pulses[:, None]).astype(
+        np.float32
+    )

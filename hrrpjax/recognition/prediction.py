@@ -7,12 +7,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hrrpjax.data import ProfileSet, in_chunks, with_tracks
+from hrrpjax.data import ProfileSet, batch_size, in_chunks, with_tracks
 from hrrpjax.recognition import tracks
 from hrrpjax.recognition.assumptions import check_assumptions
 from hrrpjax.recognition.fusion import Look, TrackState, Verdict
 from hrrpjax.recognition.preprocessing import to_window
-from hrrpjax.recognition.recogniser import Recogniser
+from hrrpjax.recognition.recogniser import Recogniser, over_rows
+
+_LOOKS_AT_ONCE = 256
 
 
 class Prediction(NamedTuple):
@@ -46,6 +48,7 @@ def predict(
     aspect_error_deg: float | None = None,
     priors: Mapping[str, float] | None = None,
     progress: Callable[[int], object] | None = None,
+    compile_one: bool = True,
 ) -> Prediction:
     """Label profiles, whatever their gain and their targets' places in the window.
 
@@ -58,6 +61,8 @@ def predict(
             those aspects are not used.
         priors: the probabilities of some classes, or weights for all. By default they are equal.
         progress: called with the number of rows done since its last call.
+        compile_one: whether to compile for a single profile. That takes seconds, once, and pays
+            in a program that labels one look after another.
 
     Raises:
         ValueError: see `to_window`. Or tracks or aspects are asked for and are not there. Or the
@@ -67,9 +72,8 @@ def predict(
     profiles = checked_rows(recogniser, data)
     owners = number_tracks(data) if per_track else np.arange(len(data))
     aspects = tracker_aspects(recogniser, data, aspect_error_deg)
-    found = follow(
-        recogniser, profiles, owners[:, None], aspects, aspect_error_deg, priors, progress
-    )
+    given = recogniser, profiles, owners[:, None], aspects, aspect_error_deg, priors, progress
+    found = follow(*given, is_compiled=compile_one and len(data) == 1 and recogniser.can_compile)
     lasts = len(data) - 1 - np.unique(owners[::-1], return_index=True)[1]
     own = {name: x[lasts, 0] for name, x in found._asdict().items()}
     return Prediction(np.array(recogniser.class_names)[own.pop("label")], **own, rows=lasts)
@@ -117,6 +121,7 @@ def follow(
     error_deg: float | None,
     priors: Mapping[str, float] | None = None,
     progress: Callable[[int], object] | None = None,
+    is_compiled: bool = False,
 ) -> Verdict:
     """The verdict after each look `(rows, ways, ...)`, in bounded memory.
 
@@ -129,21 +134,41 @@ def follow(
         error_deg: their standard deviation.
         priors: as for `predict`.
         progress: likewise.
+        is_compiled: whether lone looks go through one compiled call.
     """
+    shares = tracks.class_priors(recogniser, priors)
+    if owners.shape[1] == 1 and len(np.unique(owners)) == len(owners):
+
+        def judge(rows: np.ndarray) -> Verdict:
+            given = recogniser, profiles[rows], aspect_deg[rows, 0], error_deg or 0.0, shares
+            return (_compiled_judge if is_compiled else _judge)(*given)
+
+        rows = np.arange(len(owners))
+        found = judge(rows) if is_compiled else over_rows(recogniser.model, judge, rows, progress)
+        return Verdict(*(np.asarray(x)[:, None] for x in found))
     order = np.argsort(owners[:, -1], kind="stable")
     is_first = np.diff(owners[order], axis=0, prepend=owners[order[:1]] - 1) != 0
-    fresh, shares = tracks.init(recogniser), tracks.class_priors(recogniser, priors)
+    fresh = recogniser.blank_track()
     states = jax.tree.map(lambda x: np.stack([x] * owners.shape[1]), fresh)
     constants = recogniser.log_aspect_prior, recogniser.sketches.radius, error_deg or 0.0, shares
 
     def advance(places: np.ndarray) -> Verdict:
         nonlocal states
-        looks, _ = recogniser.look(profiles[order[places]])
+        looks = over_rows(
+            recogniser.model, lambda x: recogniser.look(x)[0], profiles[order[places]]
+        )
         states, found = _scan(constants, states, looks, aspect_deg[order[places]], is_first[places])
         return found
 
-    found = in_chunks(advance, np.arange(len(order)), progress=progress)
+    found = in_chunks(advance, np.arange(len(order)), batch_size(_LOOKS_AT_ONCE), progress)
     return Verdict(*(x[np.argsort(order)] for x in found))
+
+
+def _judge(recogniser: Recogniser, profiles: np.ndarray, *given: Any) -> Verdict:
+    return recogniser.judge(recogniser.look(profiles)[0], *given)
+
+
+_compiled_judge = jax.jit(_judge)
 
 
 @jax.jit

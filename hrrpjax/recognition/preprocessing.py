@@ -6,13 +6,15 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from hrrpjax.data import ProfileSet, check_magnitudes, concatenate, in_chunks
+from hrrpjax.data import ProfileSet, check_magnitudes, concatenate
+from hrrpjax.devices import in_batches
+from hrrpjax.devices.arrays import Array
 from hrrpjax.signal import align, align_circular, resample, unit_length
 
 MAX_CELLS = 4096
+LIGHT_ROWS = 512  # at once on a CPU, for work that takes microseconds a row
 
 _SAME_SPACING = 0.002  # under which no cell of a usual target moves by a tenth of itself
 MAX_CLASSES = 1000
@@ -55,21 +57,21 @@ def to_window(data: ProfileSet, window: Window) -> np.ndarray:
         )
     is_same = cells == window.cells and abs(step - 1) < _SAME_SPACING
 
-    def bring(rows: np.ndarray) -> jax.Array:
+    def bring(rows: np.ndarray) -> Array:
         magnitudes = np.abs(rows).astype(float)
-        centred = _align(magnitudes / magnitudes.max(1, keepdims=True))  # into the range of 32 bits
-        return centred if is_same else _align(resample(centred, step, window.cells))
+        return align_circular(magnitudes / magnitudes.max(1, keepdims=True))  # within 32 bits
 
-    return in_chunks(bring, data.profiles)
+    centred = in_batches(bring, data.profiles, LIGHT_ROWS)
+    if is_same:
+        return centred
+    return in_batches(
+        lambda x: align_circular(resample(x, step, window.cells)), centred, LIGHT_ROWS
+    )
 
 
-@jax.jit(static_argnames="subcell")
-def normalise(profiles: jax.Array | np.ndarray, subcell: bool = True) -> jax.Array:
+def normalise(profiles: Array, subcell: bool = True) -> Array:
     """Magnitudes `(rows, cells)` as every classifier takes them: centred, and of unit length."""
-    return unit_length(jax.vmap(align if subcell else align_circular)(profiles))
-
-
-_align = jax.jit(jax.vmap(align_circular))
+    return unit_length(align(profiles) if subcell else align_circular(profiles))
 
 
 def standardise(data: ProfileSet) -> ProfileSet:
@@ -128,7 +130,7 @@ def prepare(data: ProfileSet, subcell: bool = True) -> ProfileSet:
     """
     data = _in_window(data, data)
     return dataclasses.replace(
-        data, profiles=in_chunks(lambda rows: normalise(rows, subcell), data.profiles)
+        data, profiles=in_batches(lambda rows: normalise(rows, subcell), data.profiles, LIGHT_ROWS)
     )
 
 

@@ -1,13 +1,16 @@
 """A fitted recogniser, and its pure core."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
-from hrrpjax.data import Classifier, Scored
+from hrrpjax.data import Classifier, Scored, in_chunks
+from hrrpjax.devices import in_batches
+from hrrpjax.devices.arrays import Array, namespace
+from hrrpjax.kernel import KernelModel
 from hrrpjax.metrics import rejection_threshold
 from hrrpjax.recognition import fusion
 from hrrpjax.recognition.aspect import AspectModel
@@ -15,9 +18,11 @@ from hrrpjax.recognition.assumptions import Metric
 from hrrpjax.recognition.calibration import Calibration, gather_clues, weigh
 from hrrpjax.recognition.detection import Detector, presence
 from hrrpjax.recognition.floor import CLEANEST_DB, Floor, remove_floor
-from hrrpjax.recognition.fusion import Look, Verdict
+from hrrpjax.recognition.fusion import Look, TrackState, Verdict
 from hrrpjax.recognition.preprocessing import Window, normalise
 from hrrpjax.recognition.repeats import Sketches
+
+_CLASSES_AT_ONCE = 2**13  # times the rows. Each has a likelihood at every aspect.
 
 
 class TrainingRows(NamedTuple):
@@ -70,32 +75,47 @@ class Recogniser(struct.PyTreeNode):
     aspects: AspectModel | None = None
     training: Training | None = None
 
-    def __call__(self, profiles: jax.Array | np.ndarray) -> Scored:
+    def __call__(self, profiles: Array) -> Scored:
         """The pure core of `predict`, for `jit`, `vmap` and `grad`, with no checks.
 
-        It takes magnitudes `(rows, window.cells)` at any gain, with their targets anywhere.
+        It takes magnitudes `(rows, window.cells)` at any gain, with their targets anywhere. For a
+        single row it compiles, as `predict` does.
         """
-        looks, scored = self.look(profiles)
-        unknown = jnp.full(len(profiles), np.nan)
-        priors = np.full(len(self.class_names), 1 / len(self.class_names))
-        found = judge_each(looks, self.log_aspect_prior, unknown, 0.0, priors)
-        return scored._replace(scores=found.scores, probabilities=found.probabilities)
+        return (_compiled_call if len(profiles) == 1 and self.can_compile else _call)(
+            self, profiles
+        )
 
-    def look(self, profiles: jax.Array | np.ndarray) -> tuple[Look, Scored]:
+    def look(self, profiles: Array) -> tuple[Look, Scored]:
         """What each of the magnitudes `(rows, window.cells)` says, and what the method finds."""
         rows, noise_db = clean(self.floor, profiles, self.subcell)
         scored = self.model(rows)
         clues = gather_clues(self.aspects, rows, scored, noise_db)
         evidence, weight, familiarity = weigh(self.calibration, clues)
-        is_there = (
-            jnp.ones(len(rows)) if self.detector is None else presence(self.detector, profiles)
-        )
-        usual = jnp.full(len(rows), 0.0 if self.aspects is None else self.aspects.persistence)
+        xp = namespace(weight)
+        ones = xp.ones_like(weight)
+        is_there = ones if self.detector is None else presence(self.detector, profiles)
+        usual = xp.full_like(ones, 0.0 if self.aspects is None else self.aspects.persistence)
         found = is_there, evidence, familiarity, clues.aspect_ratios, weight, clues.residuals, usual
-        return Look(rows, *found, jnp.full(len(rows), self.calibration.is_joined)), scored
+        return Look(rows, *found, xp.full(len(rows), self.calibration.is_joined)), scored
+
+    def judge(self, looks: Look, aspect_deg: Array, error_deg: Array, priors: Array) -> Verdict:
+        """Of each of some looks as a track of its own, with the tracker's aspects or NaN."""
+        expected = fusion.expected_aspects(self.log_aspect_prior, aspect_deg, error_deg)
+        return fusion.decide(fusion.absorb(self.blank_track(), looks, expected, -1.0), priors)
+
+    def blank_track(self) -> TrackState:
+        """The state of a track before its first look."""
+        components = 0 if self.aspects is None else len(self.aspects.whitening)
+        shape = len(self.class_names), len(self.log_aspect_prior), self.window.cells
+        return fusion.begin(*shape, components)
 
     @property
-    def log_aspect_prior(self) -> jax.Array | np.ndarray:
+    def can_compile(self) -> bool:
+        """Whether its classifier is a pytree of arrays, as all of ours are."""
+        return not any(map(callable, jax.tree.leaves(self.model)))
+
+    @property
+    def log_aspect_prior(self) -> Array:
         """`(aspects,)`, every two degrees, or `(1,)` if the training rows had no aspects."""
         return np.zeros(1) if self.aspects is None else self.aspects.log_prior
 
@@ -119,27 +139,32 @@ class Recogniser(struct.PyTreeNode):
         return rejection_threshold(self.known_scores, false_rejection)
 
 
-def clean(
-    floor: Floor | None, profiles: jax.Array | np.ndarray, subcell: bool
-) -> tuple[jax.Array, jax.Array]:
+def clean(floor: Floor | None, profiles: Array, subcell: bool) -> tuple[Array, Array]:
     """The rows `(rows, cells)` as the method takes them, and their noise in dB."""
     if floor is None:
-        return normalise(profiles, subcell), jnp.full(len(profiles), CLEANEST_DB)
+        return normalise(profiles, subcell), np.full(len(profiles), CLEANEST_DB)
     cleaned = remove_floor(floor, profiles)
     return normalise(cleaned.profiles, subcell), cleaned.noise_db
 
 
-@jax.jit
-def judge_each(
-    looks: Look, log_prior: jax.Array, aspect_deg: jax.Array, error_deg: float, priors: jax.Array
-) -> Verdict:
-    """Of each look as a track of its own."""
+def over_rows(
+    model: Classifier,
+    function: Callable[[np.ndarray], Any],
+    rows: np.ndarray,
+    progress: Callable[[int], object] | None = None,
+) -> Any:
+    """Map a `function` that calls `model`. Any but the kernel compiles, and keeps to one thread."""
+    if not isinstance(model, KernelModel):
+        return in_chunks(function, rows, progress=progress)
+    size = np.clip(_CLASSES_AT_ONCE // model.weights.clean.shape[1], 16, 128)
+    return in_batches(function, rows, int(size), progress)
 
-    def judge(look: Look, aspect_deg: jax.Array) -> Verdict:
-        state = fusion.begin(
-            len(priors), len(log_prior), len(look.profile), look.residuals.shape[1]
-        )
-        expected = fusion.expected_aspects(log_prior, aspect_deg, error_deg)
-        return fusion.decide(fusion.absorb(state, look, expected, -1.0), priors)
 
-    return jax.vmap(judge)(looks, aspect_deg)
+def _call(recogniser: Recogniser, profiles: Array) -> Scored:
+    looks, scored = recogniser.look(profiles)
+    priors = np.full(len(recogniser.class_names), 1 / len(recogniser.class_names))
+    found = recogniser.judge(looks, np.full(len(profiles), np.nan), 0.0, priors)
+    return scored._replace(scores=found.scores, probabilities=found.probabilities)
+
+
+_compiled_call = jax.jit(_call)

@@ -10,8 +10,9 @@ import jax
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
-from hrrpjax.data import ProfileSet, assign_folds, check_magnitudes, in_chunks
+from hrrpjax.data import ProfileSet, assign_folds, check_magnitudes
 from hrrpjax.data.groups import host_generator
+from hrrpjax.devices import in_batches
 from hrrpjax.metrics import Interval, share_interval
 from hrrpjax.recognition.floor import fit_floor
 from hrrpjax.signal import align_circular
@@ -67,7 +68,7 @@ def find_shortcuts(key: jax.Array, data: ProfileSet, groups: np.ndarray) -> tupl
         "position": np.round(np.angle(-centre) * cells / 2 / np.pi)[:, None],
         "gain": np.log(peaks).round(3),
     }
-    centred = in_chunks(jax.jit(jax.vmap(align_circular)), profiles)
+    centred = in_batches(align_circular, profiles)
     if (floor := fit_floor(centred, labels)).is_removed:
         empty = centred[:, floor.is_empty] / np.linalg.norm(centred, axis=1, keepdims=True)
         levels = np.quantile(empty, [0.1, 0.25, 0.5, 0.75, 0.9], axis=1).T

@@ -12,7 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from hrrpjax import kernel
-from hrrpjax.data import build_tree, describe_tree, in_chunks, opening_archive, write_archive
+from hrrpjax.data import build_tree, describe_tree, opening_archive, write_archive
+from hrrpjax.devices import in_batches
 from hrrpjax.recognition.assumptions import describe_training
 from hrrpjax.recognition.calibration import by_rule
 from hrrpjax.recognition.preprocessing import Window, normalise
@@ -70,11 +71,11 @@ def _from_format_1(settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> R
     )
     is_weighted = arrays["clean"].any(1)  # as the corrupted copies are not
     rows = arrays["centres"][is_weighted]
-    prepared = in_chunks(lambda x: normalise(x, False), rows)
+    prepared = in_batches(lambda x: normalise(x, False), rows)
     training = None
     if len(rows) < _MOST_CENTRES and arrays["fault"][is_weighted].all():  # and none is simulated
         # A ridge regression's targets are its outputs plus the ridge times its weights.
-        seen = in_chunks(lambda x: kernel.similarities(similarity, model.centres, x), rows)
+        seen = in_batches(lambda x: kernel.similarities(similarity, model.centres, x), rows)
         targets = seen @ arrays["clean"] + _RIDGE * arrays["clean"][is_weighted]
         training = Training(TrainingRows(rows, targets.argmax(1)))
     return Recogniser(

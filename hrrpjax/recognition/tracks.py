@@ -19,10 +19,7 @@ __all__ = ["init", "update"]
 
 def init(recogniser: Recogniser) -> TrackState:
     """The state of a track before its first look."""
-    shape = len(recogniser.class_names), len(recogniser.log_aspect_prior), recogniser.window.cells
-    return fusion.begin(
-        *shape, 0 if recogniser.aspects is None else len(recogniser.aspects.whitening)
-    )
+    return jax.device_put(recogniser.blank_track())
 
 
 def update(
@@ -35,7 +32,8 @@ def update(
 ) -> tuple[TrackState, Verdict]:
     """Add one look to a track.
 
-    A look that repeats a recent one, or that holds no target, changes nothing.
+    A look that repeats a recent one, or that holds no target, changes nothing. The first call
+    compiles, which takes seconds.
 
     Args:
         recogniser: of any method but one that JAX cannot trace.
@@ -49,9 +47,24 @@ def update(
     Returns:
         The new state, and the verdict on all looks so far. `verdict.is_sure()` says when to stop.
     """
+    given = state, profile, aspect_deg, aspect_error_deg, class_priors(recogniser, priors)
+    return (_compiled_update if recogniser.can_compile else _update)(recogniser, *given)
+
+
+def _update(
+    recogniser: Recogniser,
+    state: TrackState,
+    profile: ArrayLike,
+    aspect_deg: ArrayLike,
+    error_deg: ArrayLike,
+    priors: jax.Array,
+) -> tuple[TrackState, Verdict]:
     look = jax.tree.map(lambda x: x[0], recogniser.look(jnp.abs(jnp.asarray(profile))[None])[0])
-    constants = recogniser.log_aspect_prior, recogniser.sketches.radius, aspect_error_deg
-    return step(*constants, class_priors(recogniser, priors), state, look, aspect_deg)
+    constants = recogniser.log_aspect_prior, recogniser.sketches.radius, error_deg, priors
+    return step(*constants, state, look, aspect_deg)
+
+
+_compiled_update = jax.jit(_update)
 
 
 @jax.jit

@@ -9,7 +9,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
 
 STEP_DEG = 2
 ASPECTS = 360 // STEP_DEG
@@ -70,7 +70,7 @@ def to_bins(aspect_deg: np.ndarray) -> np.ndarray:
 def average(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
     """The mean of the rows of `values` that each owner has, for owners from 0."""
     shares = (1 / np.bincount(owners)[owners]).astype(values.dtype)
-    return sparse.csr_array((shares, (owners, np.arange(len(owners))))) @ values
+    return scipy.sparse.csr_array((shares, (owners, np.arange(len(owners))))) @ values
 
 
 def common_curve(values: np.ndarray, bins: np.ndarray, mirror: float = 0.0) -> np.ndarray:
@@ -117,10 +117,10 @@ class _Posterior(NamedTuple):
 def _condition(covariance: np.ndarray, values: np.ndarray, bins: np.ndarray) -> _Posterior:
     """The process on the whole grid, given `values` with noise of variance 1."""
     seen, owners, counts = np.unique(bins, return_inverse=True, return_counts=True)
-    root = linalg.cholesky(covariance[np.ix_(seen, seen)] + np.diag(1 / counts), lower=True)
-    levers = linalg.solve_triangular(root, covariance[seen], lower=True)
+    root = scipy.linalg.cholesky(covariance[np.ix_(seen, seen)] + np.diag(1 / counts), lower=True)
+    levers = scipy.linalg.solve_triangular(root, covariance[seen], lower=True)
     return _Posterior(
-        levers.T @ linalg.solve_triangular(root, average(values, owners), lower=True),
+        levers.T @ scipy.linalg.solve_triangular(root, average(values, owners), lower=True),
         covariance.diagonal() - np.square(levers).sum(0),
         2 * np.log(root.diagonal()).sum() + np.log(counts).sum(),
     )
@@ -136,5 +136,5 @@ def _matern(length_deg: float, mirror: float) -> np.ndarray:
     """Of order 3/2, on the chord between two aspects, which keeps it positive definite."""
     angles = np.radians(grid_deg())
     gaps = 2 * np.abs(np.sin(angles / 2)) * np.sqrt(3) / np.radians(length_deg)
-    direct = linalg.circulant((1 + gaps) * np.exp(-gaps))
+    direct = scipy.linalg.circulant((1 + gaps) * np.exp(-gaps))
     return direct + mirror * direct[-np.arange(ASPECTS)]

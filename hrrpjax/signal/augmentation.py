@@ -9,7 +9,10 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
+from hrrpjax.devices.arrays import Array, namespace
 from hrrpjax.signal.geometry import Span, target_span, unit_length
+
+PULSE_RATE = 0.1
 
 
 def random_shift(key: jax.Array, profile: jax.Array, max_cells: int | jax.Array) -> jax.Array:
@@ -39,13 +42,19 @@ def occlude(key: jax.Array, profile: jax.Array, span: Span, share: ArrayLike) ->
 
 
 def pulse_noise(
-    key: jax.Array, profile: jax.Array, snr_db: ArrayLike, rate: ArrayLike = 0.1
+    key: jax.Array, profile: jax.Array, snr_db: ArrayLike, rate: ArrayLike = PULSE_RATE
 ) -> jax.Array:
     """Add Gaussian pulses to about `rate` of all cells, their energy `snr_db` under the rest."""
     hit_key, height_key = jax.random.split(key)
     hit = jax.random.uniform(hit_key, profile.shape) < rate
-    pulses = unit_length(hit * jax.random.normal(height_key, profile.shape))
-    return jnp.abs(profile + pulses * jnp.linalg.norm(profile) * 10 ** (-jnp.asarray(snr_db) / 20))
+    return add_at_snr(profile, hit * jax.random.normal(height_key, profile.shape), snr_db)
+
+
+def add_at_snr(profile: Array, noise: Array, snr_db: ArrayLike) -> Array:
+    """The magnitudes of `(..., cells)` plus `noise`, whose energy is set `snr_db` under theirs."""
+    xp = namespace(profile, noise, snr_db)
+    size = xp.linalg.norm(profile, axis=-1, keepdims=True)
+    return xp.abs(profile + unit_length(noise) * size * 10 ** (-xp.asarray(snr_db) / 20))
 
 
 class Augmentation(NamedTuple):

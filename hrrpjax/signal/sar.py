@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from hrrpjax.signal.spectrum import SPEED_OF_LIGHT_M_S, Band, taylor_window, to_profile
 
@@ -121,13 +121,15 @@ def target_mask(magnitudes: np.ndarray) -> np.ndarray:
     median, closes that twice, drops components under 15 % of the largest, and dilates once.
     """
     bright, middle = np.zeros(magnitudes.shape, bool), _middle(magnitudes.shape, _STRIP)
-    bright[middle] = (ndimage.uniform_filter(magnitudes, 3) > 3 * np.median(magnitudes))[middle]
-    components, count = ndimage.label(ndimage.binary_closing(bright, iterations=2))
+    bright[middle] = (scipy.ndimage.uniform_filter(magnitudes, 3) > 3 * np.median(magnitudes))[
+        middle
+    ]
+    components, count = scipy.ndimage.label(scipy.ndimage.binary_closing(bright, iterations=2))
     if not count:
         return np.ones_like(bright)
     sizes = np.bincount(components.ravel())
     sizes[0] = 0
-    return ndimage.binary_dilation((sizes >= 0.15 * sizes.max())[components])
+    return scipy.ndimage.binary_dilation((sizes >= 0.15 * sizes.max())[components])
 
 
 def _middle(shape: tuple[int, ...], size: int) -> tuple[slice, slice]:

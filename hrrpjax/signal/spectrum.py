@@ -10,8 +10,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax.typing import ArrayLike
-from scipy.signal import windows
 
 from hrrpjax.signal import fourier
 
@@ -51,7 +51,7 @@ def taylor_window(samples: int, sidelobe_db: float | None = 35.0) -> np.ndarray:
         return np.ones(samples)
     # The smallest number of level sidelobes for which the design reaches its level.
     terms = int(np.ceil(2 * (np.arccosh(10 ** (sidelobe_db / 20)) / np.pi) ** 2 + 0.5))
-    window = windows.taylor(samples, terms, sidelobe_db)
+    window = scipy.signal.windows.taylor(samples, terms, sidelobe_db)
     return window / window.mean()
 
 
@@ -72,13 +72,15 @@ def named_window(name: str, samples: int) -> np.ndarray:
     if kind == "taylor" and number and 15 <= float(number) <= 120:
         return taylor_window(samples, float(number))
     if kind in plain and not number:
-        window = windows.get_window(plain[kind], samples, False)
+        window = scipy.signal.windows.get_window(plain[kind], samples, False)
     elif (
         kind in ("kaiser", "chebyshev")
         and number
         and 45 * (kind != "kaiser") <= float(number) <= 120
     ):
-        window = windows.get_window((kind.replace("yshev", "win"), float(number)), samples, False)
+        window = scipy.signal.windows.get_window(
+            (kind.replace("yshev", "win"), float(number)), samples, False
+        )
     else:
         raise ValueError(
             f"`window` cannot be {name!r}: choose from {', '.join(plain)}, or the like of "

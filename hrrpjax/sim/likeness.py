@@ -1,9 +1,9 @@
 """A sensor like the one that recorded some profiles, as far as they show it."""
 
-import jax
 import numpy as np
 
-from hrrpjax.data import ProfileSet, in_chunks
+from hrrpjax.data import ProfileSet
+from hrrpjax.devices import in_batches
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S, Band, align_circular, taylor_window
 from hrrpjax.sim.sensor import Sensor
 
@@ -31,7 +31,7 @@ def sensor_like(data: ProfileSet, centre_hz: float = 10e9) -> Sensor:
     rows = np.abs(rows[rows.any(1)])
     if (cells := rows.shape[1]) < 8 or not len(rows):
         raise ValueError("it needs eight or more cells, and a profile that is not all zero")
-    rows = in_chunks(jax.jit(jax.vmap(align_circular)), rows / rows.max(1, keepdims=True))
+    rows = in_batches(align_circular, rows / rows.max(1, keepdims=True))
     power = np.square(rows, dtype=float)
     outer = np.roll(power, cells // 8, 1)[:, : cells // 4]
     floor = outer.mean(1) + 1e-12

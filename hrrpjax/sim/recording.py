@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrrpjax.data import ProfileSet, concatenate, in_chunks
+from hrrpjax.devices import in_batches
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S, Band, align_circular, taylor_window, to_profile
 from hrrpjax.sim.mesh import UNITS_M, Mesh
 from hrrpjax.sim.sensor import Sensor, detect, receive
@@ -117,7 +118,7 @@ def simulate_sweeps(key: jax.Array, data: ProfileSet, sensor: Sensor = MESH_SENS
             f"it spans {own.bandwidth_hz / 1e6:.4g} MHz, and the radar "
             f"{band.bandwidth_hz / 1e6:.4g} MHz: sweep a wider band, or lower `bandwidth_hz`"
         )
-    profiles = in_chunks(jax.jit(jax.vmap(align_circular)), data.profiles)
+    profiles = in_batches(align_circular, data.profiles)
     ranges_m = (np.arange(cells) - cells // 2) * data.range_spacing_m
     is_inside = np.abs(ranges_m) <= sensor.window_m / 2
     power = np.square(np.abs(profiles))
