@@ -93,9 +93,14 @@ def _corruption(outputs: Heads) -> Array:
 def scores(model: KernelModel, profiles: ArrayLike) -> jax.Array:
     """`(rows, classes)`, fitted to one-hot labels less their mean, so the best names the class.
 
-    A row's scores depend on no other row, and not on its gain or on a circular shift.
+    A row's scores depend on no other row, and not on its gain or on a circular shift. For a single
+    row it compiles, which takes seconds once, and pays in a program that labels look after look.
     """
-    return jnp.asarray(_scored(model, profiles).scores)
+    rows = namespace(profiles).asarray(profiles)
+    return jnp.asarray(_compiled_scores(model, rows) if len(rows) == 1 else model(rows).scores)
+
+
+_compiled_scores = jax.jit(lambda model, profiles: model(profiles).scores)
 
 
 @portable

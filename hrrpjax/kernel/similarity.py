@@ -9,7 +9,7 @@ from flax import struct
 
 from hrrpjax.data.groups import host_generator, squared_distances
 from hrrpjax.devices import in_batches
-from hrrpjax.devices.arrays import Array, by_parts, constant, namespace, portable
+from hrrpjax.devices.arrays import Array, by_parts, namespace, portable
 from hrrpjax.kernel import texture
 from hrrpjax.kernel.frame import Design, Frame, blur, centre_of, despike, look, samples
 from hrrpjax.signal import unit_length
@@ -95,14 +95,13 @@ def similarity(kernel: Kernel, a: Description, b: Description, scales: Array = N
     (rows, warps, width), weight = a.templates.shape, design.template_weight
     scales = template_scales(kernel, b.templates) if scales is None else scales
     own = template_scales(kernel, a.templates) * (weight / len(design.template_decays))
-    queries = _sharpness(kernel) * a.templates.reshape(-1, width)
+    queries = _sharpness(kernel) * a.templates.swapaxes(0, 1).reshape(-1, width)
 
     def overlaps(some: slice) -> Array:
         """Over all pairs of warps. Their sum stays positive definite, as their best would not."""
-        gaps = queries @ b.templates[some].reshape(-1, width).T - _sharpness(kernel)
-        ones = constant(np.ones(warps), gaps)
-        sums = [ones @ x.reshape(rows, warps, -1) for x in _gaussians(design, gaps)]
-        return (xp.stack(sums).reshape(-1, warps) @ ones).reshape(len(sums), rows, -1)
+        gaps = b.templates[some].reshape(-1, width) @ queries.T - _sharpness(kernel)
+        pairs = (x.reshape(-1, warps**2, rows) for x in _gaussians(design, gaps))
+        return xp.stack([x.sum(1).T for x in pairs])
 
     pairs = by_parts(overlaps, b.templates, _PAIRS_AT_ONCE // (rows * warps**2))
     templates = (pairs * own.T[..., None] * scales.T[:, None]).sum(0)

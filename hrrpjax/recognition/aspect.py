@@ -148,15 +148,15 @@ def _template_fits(model: AspectModel, profiles: Array, noise: Array) -> tuple[A
     trust = xp.broadcast_to(1 / (1 + model.precisions[:, None, None] * noise), seen.shape)
     powers = xp.stack([trust * xp.square(seen), -2 * trust * seen, trust], 1)
     powers = powers.reshape(len(seen), 3 * count, -1)
-    prior = constant(-np.square(_SHIFTS)[:, None] / 5, seen)
+    prior = constant(-np.square(_SHIFTS)[:, None, None, None] / 5, seen)
 
     def fits(aspects: slice) -> tuple[Array, Array]:
         moments = model.moments[aspects]
         distances = relu(moments.reshape(*moments.shape[:2], -1) @ powers[model.stretches[aspects]])
-        distances = distances.reshape(*moments.shape[:2], len(_SHIFTS), rows)
+        distances = xp.moveaxis(distances.reshape(*moments.shape[:2], len(_SHIFTS), rows), 2, 0)
         # Student's t, so that a profile that fits nothing well speaks for nothing strongly.
         found = -(_DEGREES_OF_FREEDOM + count) / 2 * xp.log(1 + distances / _DEGREES_OF_FREEDOM)
-        return logsumexp(found + prior, 2).T, distances.min((1, 2)).T
+        return logsumexp(found + prior, 0).T, distances.min(0).min(1).T
 
     found, least = by_parts(fits, model.stretches, _NUMBERS_AT_ONCE // powers[0].size)
     return found + _VOLUME / 2 * model.volumes, xp.log(0.1 + least.min(1) / count)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from jax.typing import ArrayLike
 
-from hrrpjax.data.groups import signature
 from hrrpjax.devices.arrays import Array, constant, namespace, portable, rsqrt, softmax, take
 from hrrpjax.recognition.turning import STEP_DEG
 from hrrpjax.signal import aspect_distance_deg
@@ -21,6 +20,7 @@ _REMEMBERED = 32  # looks, with which a new one is compared
 _CORRELATION = 0.25  # of the errors of two looks, so that all of them are worth at most four
 _BIAS_WEIGHT, _PAIRS = 4.5, 5.0  # With so many pairs of looks, half of that weight applies.
 _SHARED, _LEAST_SHARED = 3.0, 0.55  # times the persistence, of the variance of a familiarity
+_STRICTNESS = (1.0, 100.0)  # times the squared distances of a look's two signatures
 _APART = 1.5  # times the squared distance of a repeat
 _TURN_DEG, _RESTART = 3.0, 0.4
 _OUTLIERS = 0.02  # the share of a tracker's aspects that say nothing
@@ -31,7 +31,8 @@ class Look(NamedTuple):
     """What one profile says. Those of many rows are stacked.
 
     Attributes:
-        profile: `(cells,)`, prepared.
+        signatures: `(2, frequencies)`, of the prepared profile and of the profile as it came. The
+            second shows a copy even where a trace of noise has moved the floor's thresholds.
         presence: the probability that it holds a target.
         evidence: `(classes,)`, calibrated log-likelihoods.
         familiarity: `(classes,)`, how like a known target it is, if it is of that class.
@@ -43,7 +44,7 @@ class Look(NamedTuple):
             aspect misleads, so the chain starts afresh at each look.
     """
 
-    profile: Array
+    signatures: Array
     presence: Array
     evidence: Array
     familiarity: Array
@@ -63,7 +64,7 @@ class TrackState(NamedTuple):
         evidence: `(classes,)`, the sum over the looks.
         familiarity: `(classes,)`, likewise.
         aspects: `(classes, aspects)`, the probability of the latest look's aspect.
-        recent: `(32, frequencies)`, the signatures of the latest looks that counted.
+        recent: `(32, 2, frequencies)`, the signatures of the latest looks that counted.
         apart: how many of them lay well apart from the others.
         residuals: `(classes, components)`, the sum of those looks'.
         bias: `(classes,)`, the sum over their pairs of how much more alike their residuals are
@@ -109,7 +110,7 @@ class Verdict(NamedTuple):
 
 def begin(classes: int, aspects: int, cells: int, components: int) -> TrackState:
     """The state before any look."""
-    shapes = ((), (), classes, classes, (classes, aspects), (_REMEMBERED, cells // 2 + 1))
+    shapes = ((), (), classes, classes, (classes, aspects), (_REMEMBERED, 2, cells // 2 + 1))
     others = (), (classes, components), classes, ()
     return TrackState(*(np.zeros(shape, np.float32) for shape in (*shapes, *others)))
 
@@ -131,8 +132,8 @@ def absorb(state: TrackState, look: Look, expected: Array, radius: Array) -> Tra
     `expected` are the probabilities `(aspects,)` of its aspect, were it the first look. Stacked
     looks are each added to the state on their own.
     """
-    xp, own = namespace(look.profile), signature(look.profile)[..., None, :]
-    distance = xp.square(state.recent - own).sum(-1).min(-1)
+    xp, own = namespace(look.signatures), look.signatures[..., None, :, :]
+    distance = (xp.square(state.recent - own).sum(-1) * constant(_STRICTNESS, own)).min((-2, -1))
     is_new = distance > radius
     weight = is_new * xp.maximum(look.presence, 1e-12)
     turned = look.is_joined[..., None, None] * (state.aspects @ _turns(expected.shape[-1]))
@@ -143,14 +144,14 @@ def absorb(state: TrackState, look: Look, expected: Array, radius: Array) -> Tra
     share = (weight / xp.maximum(weight, xp.minimum(state.looks + weight, 1)))[..., None, None]
     apart = weight * (distance / radius - _APART).clip(0, 1)
     usual = (state.apart * look.persistence)[..., None] * xp.vecdot(look.residuals, look.residuals)
-    older = xp.broadcast_to(state.recent[:-1], (*own.shape[:-2], _REMEMBERED - 1, own.shape[-1]))
+    older = xp.broadcast_to(state.recent[:-1], (*own.shape[:-3], *state.recent[:-1].shape))
     return TrackState(
         state.looks + weight,
         xp.maximum(state.presence, weight),
         state.evidence + weight[..., None] * (evidence - evidence.max(-1, keepdims=True)),
         state.familiarity + weight[..., None] * look.familiarity,
         (1 - share) * state.aspects + share / likelihood[..., None] * after,
-        xp.where(is_new[..., None, None], xp.concatenate([own, older], -2), state.recent),
+        xp.where(is_new[..., None, None, None], xp.concatenate([own, older], -3), state.recent),
         state.apart + apart,
         state.residuals + apart[..., None, None] * look.residuals,
         state.bias + apart[..., None] * (xp.vecdot(state.residuals, look.residuals) - usual),

@@ -8,6 +8,7 @@ import numpy as np
 from flax import struct
 
 from hrrpjax.data import Classifier, Scored, in_chunks
+from hrrpjax.data.groups import signature
 from hrrpjax.devices import in_batches
 from hrrpjax.devices.arrays import Array, namespace
 from hrrpjax.kernel import KernelModel
@@ -21,6 +22,7 @@ from hrrpjax.recognition.floor import CLEANEST_DB, Floor, remove_floor
 from hrrpjax.recognition.fusion import Look, TrackState, Verdict
 from hrrpjax.recognition.preprocessing import Window, normalise
 from hrrpjax.recognition.repeats import Sketches
+from hrrpjax.signal import above_floor, unit_length
 
 _CLASSES_AT_ONCE = 2**13  # times the rows. Each has a likelihood at every aspect.
 
@@ -96,7 +98,8 @@ class Recogniser(struct.PyTreeNode):
         is_there = ones if self.detector is None else presence(self.detector, profiles)
         usual = xp.full_like(ones, 0.0 if self.aspects is None else self.aspects.persistence)
         found = is_there, evidence, familiarity, clues.aspect_ratios, weight, clues.residuals, usual
-        return Look(rows, *found, xp.full(len(rows), self.calibration.is_joined)), scored
+        signatures = signature(xp.stack([rows, unit_length(above_floor(profiles))], 1))
+        return Look(signatures, *found, xp.full(len(rows), self.calibration.is_joined)), scored
 
     def judge(self, looks: Look, aspect_deg: Array, error_deg: Array, priors: Array) -> Verdict:
         """Of each of some looks as a track of its own, with the tracker's aspects or NaN."""

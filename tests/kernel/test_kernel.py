@@ -46,7 +46,7 @@ def test_few_centres_fit_many_rows():
 def test_looking_and_blurring_follow_closed_forms():
     wave, offsets = 2 + np.sin(np.arange(64) * np.pi / 16), np.arange(-9, 9) * 1.3
     expected = 2 + np.sin((60.4 + offsets) * np.pi / 16)
-    seen = frame.look(jax.numpy.asarray(wave), 60.4, offsets)
+    seen = frame.look(wave, np.array(60.4), offsets)
     np.testing.assert_allclose(seen, expected / np.linalg.norm(expected), atol=1e-4)
     np.testing.assert_allclose(
         frame.blur(wave, 2.0), ndimage.gaussian_filter1d(wave, 2.0, mode="wrap", radius=5)
@@ -99,10 +99,14 @@ def test_the_similarity_is_positive_definite_with_ones_on_its_diagonal():
 def test_scores_have_the_gradient_of_their_finite_differences():
     profile, direction = glints(2, 1).profiles[:1], np.random.default_rng(0).normal(size=(1, 48))
 
-    def score(step):
-        return kernel.scores(fitted().model, profile + step * direction)[0, 0]
+    model = fitted().model
 
-    np.testing.assert_allclose(jax.grad(score)(0.0), (score(3e-4) - score(-3e-4)) / 6e-4, rtol=0.1)
+    def score(step):
+        return kernel.scores(model, profile + step * direction)[0, 0]
+
+    slope = jax.grad(score)(0.0)
+    with jax.enable_x64():
+        np.testing.assert_allclose(slope, (score(1e-7) - score(-1e-7)) / 2e-7, rtol=0.01)
 
 
 def test_faulty_profiles_go_to_the_robust_head():

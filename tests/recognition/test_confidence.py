@@ -70,7 +70,8 @@ def test_and_on_tracks(looks):
 
 def test_an_unseen_class_is_less_familiar_and_more_looks_show_it_better():
     data = aircraft(1, (60,) * 6, aspects_deg=np.tile(np.arange(5.0, 65.0), 6))
-    found = recognition.evaluate(KEY, fitted(), data, looks=(5,), snrs_db=()).by_looks
+    recogniser = recognition.fit(KEY, aircraft(0, (40, 40, 40)))
+    found = recognition.evaluate(KEY, recogniser, data, looks=(5,), snrs_db=()).by_looks
     assert 0.7 < found[1].auroc < found[5].auroc
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import linalg
 
@@ -46,6 +46,7 @@ def test_aspects_that_say_nothing_do_no_harm():
 
 
 @given(st.integers(0, 89), st.integers(0, 99))
+@example(8, 0)  # Its copies are centred a cell apart, and so lose different floors.
 def test_ten_copies_of_a_profile_are_no_surer_than_one(row, seed):
     one, rng = aircraft(2, snrs_db=3.0).take([row]), np.random.default_rng(seed)
     moved = [np.roll(one.profiles[0], rng.integers(CELLS)) * rng.lognormal(0, 3) for _ in range(10)]
@@ -56,7 +57,7 @@ def test_ten_copies_of_a_profile_are_no_surer_than_one(row, seed):
     assert found.looks[0] <= 1
     np.testing.assert_allclose(
         found.probabilities,
-        recognition.predict(fitted(), copies.take([0])).probabilities,
+        recognition.predict(fitted(), copies).probabilities[:1],
         atol=1e-5,
     )
 
