@@ -156,6 +156,27 @@ def _simulator(found: Any) -> Iterator[Row]:
         yield Row("An aspect of a 156 m ship on the sea", _time(rays["ship_s_per_aspect"]))
 
 
+def _recognition(found: Any) -> Iterator[Row]:
+    ours, peer, rows = found["seconds"], found["peer_seconds"], found["rows"]
+    jobs = {
+        "fit": f"`hrrpjax fit` of {rows['train']:,} {rows['kind']} rows",
+        "predict": f"`hrrpjax predict` of {rows['test']:,}",
+        "look": "One look in a running program, by `predict`",
+    }
+    for name, job in jobs.items():
+        yield Row(
+            job, _time(ours[name]), f"MultiRocket-Hydra {_time(peer[name])}", found["ratios"][name]
+        )
+    yield Row("By `tracks.update`", _time(ours["look_update"]))
+    yield Row("By `kernel.scores`", _time(ours["look_scores"]))
+    for name, job in (
+        ("first_fit", "`hrrpjax fit` of 100"),
+        ("predict_one", "`hrrpjax predict` of one"),
+    ):
+        cost = f"{_time(ours[name])}, or {found['start_ups'][name]:.1f} start-ups"
+        yield Row(job, cost, f"JAX's start-up {_time(ours['start_up'])}")
+
+
 def _commands(found: Any) -> Iterator[Row]:
     def cost(name: str) -> str:
         return f"{_time(found[name]['seconds'])}, {found[name]['peak_mb'] / 1e3:.2f} GB"
@@ -181,6 +202,7 @@ ROWS = {
         _matching,
         _sampling,
         _simulator,
+        _recognition,
         _commands,
     )
 }

@@ -16,7 +16,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ml_collections import ConfigDict
@@ -41,6 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     several.add_argument("--coordinator", metavar="HOST:PORT", help="or: where process 0 listens")
     several.add_argument("--processes", metavar="N", type=int, help="how many there are")
     several.add_argument("--process", metavar="I", type=int, help="which this one is, from 0")
+    several.add_argument(
+        "--cards", metavar="I", type=int, nargs="+", help="its GPUs, where processes share a host"
+    )
     args, rest = parser.parse_known_args(argv)
     try:
         _run(args, _overrides(rest))
@@ -99,6 +102,7 @@ def _join(args: argparse.Namespace) -> None:
             args.coordinator,
             args.processes,
             args.process,
+            local_device_ids=own_cards(args, os.environ),
             coordinator_bind_address=args.coordinator,  # JAX's default is every interface
             cluster_detection_method="deactivate",
         )
@@ -108,9 +112,25 @@ def _join(args: argparse.Namespace) -> None:
         )
     elif args.distributed:
         try:
-            jax.distributed.initialize()
+            jax.distributed.initialize(local_device_ids=args.cards)
         except ValueError as error:
             raise UsageError(f"no cluster was detected: give --coordinator ({error})") from error
+
+
+def own_cards(args: argparse.Namespace, environment: Mapping[str, str]) -> list[int] | None:
+    """The GPUs that this process claims, or `None` for all that it sees.
+
+    Processes that meet over loopback share a host. Each takes the card of its own number, unless
+    the environment has shared the cards out already.
+    """
+    is_local = re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1\]):\d+", args.coordinator)
+    visible = environment.get("CUDA_VISIBLE_DEVICES")
+    is_shared_out = "JAX_LOCAL_DEVICE_IDS" in environment or (
+        visible is not None and len(visible.split(",")) < args.processes
+    )
+    return args.cards or (
+        [args.process] if is_local and args.processes > 1 and not is_shared_out else None
+    )
 
 
 @contextlib.contextmanager

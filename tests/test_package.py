@@ -37,3 +37,10 @@ def test_no_two_public_classes_share_a_name():
     nodes = [node for source in sources for node in ast.parse(source).body]
     names = [x.name for x in nodes if isinstance(x, ast.ClassDef) and not x.name.startswith("_")]
     assert {name for name in names if names.count(name) > 1} == set()
+
+
+def test_labelling_imports_nothing_slow():
+    code = "import sys, hrrpjax.cli.recognising, hrrpjax.io.loading; print(*sys.modules)"
+    found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    slow = {"scipy.linalg", "scipy.sparse", "scipy.signal", "sklearn", "optax", "matplotlib"}
+    assert not slow & set(found.stdout.split())

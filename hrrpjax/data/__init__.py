@@ -1,7 +1,7 @@
 """Sets of profiles, their splits and few-shot episodes."""
 
 from hrrpjax.data.archives import opening_archive, read_npy, read_npz, write_archive, write_npz
-from hrrpjax.data.chunks import batch_size, in_chunks, is_on_cpu, row_blocks
+from hrrpjax.data.chunks import batch_size, in_chunks, is_on_cpu, map_batched, row_blocks
 from hrrpjax.data.files import MAX_BYTES, check_size, locking, reading, replacing
 from hrrpjax.data.groups import assign_folds, find_groups
 from hrrpjax.data.methods import Classifier, CrossValidated, Folds, Method, Scored, check_domains
@@ -45,6 +45,7 @@ __all__ = [
     "in_chunks",
     "is_on_cpu",
     "locking",
+    "map_batched",
     "number_classes",
     "opening_archive",
     "read_npy",

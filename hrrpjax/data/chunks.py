@@ -20,6 +20,11 @@ def batch_size(on_cpu: int = 64) -> int:
     return on_cpu if is_on_cpu() else _ACCELERATOR_FACTOR * on_cpu
 
 
+def map_batched(function: Callable[[Any], Any], rows: Any, on_accelerator: int = 256) -> Any:
+    """`jax.lax.map`: row by row on a CPU, where that stays in the cache, and else many at once."""
+    return jax.lax.map(function, rows, batch_size=None if is_on_cpu() else on_accelerator)
+
+
 def in_chunks(
     function: Callable[[np.ndarray], Any],
     rows: np.ndarray,

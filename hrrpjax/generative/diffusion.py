@@ -10,6 +10,7 @@ import numpy as np
 import optax
 from flax import struct
 
+from hrrpjax.data import is_on_cpu
 from hrrpjax.generative.layers import Decoder, Embedding, Encoder, ResBlock, Size
 from hrrpjax.signal import phasor, random_gain, random_shift
 from hrrpjax.training import Outcome, PyTree, accumulate_gradients, cast, update_ema, warmup_cosine
@@ -142,7 +143,7 @@ class Diffusion(struct.PyTreeNode):
         features *= is_told | (features[:, :1] == LOOSE)
         rows = noisy, timesteps, features, v
         weights, at_once = params["generator"], len(clean)
-        if jax.default_backend() == "cpu":
+        if is_on_cpu():
             values = clean.shape[1] * self.size.channels[0] / self.size.patch
             at_once = math.ceil(_VALUES_AT_ONCE / values)
         error = accumulate_gradients(self._error, weights, rows, at_once)

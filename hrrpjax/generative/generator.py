@@ -10,7 +10,7 @@ from flax import struct
 from numpy.typing import ArrayLike
 
 from hrrpjax import devices
-from hrrpjax.data import ProfileSet, in_chunks
+from hrrpjax.data import ProfileSet, batch_size, in_chunks
 from hrrpjax.generative.conditions import SIZES, Conditions, Encoding, check_conditions, encode
 from hrrpjax.generative.diffusion import UNet, cosine_schedule, signal_and_noise
 from hrrpjax.generative.gan import Upsampler
@@ -21,8 +21,7 @@ from hrrpjax.generative.preparation import centred
 from hrrpjax.generative.samplers import Sampler, reverse_process
 from hrrpjax.training import PyTree
 
-_CELLS_AT_ONCE = {"cpu": 2**14}  # a CPU is fastest while the feature maps stay in its cache
-_CELLS_ON_ACCELERATORS = 2**19
+_CELLS_AT_ONCE = 2**14  # A CPU is fastest while the feature maps stay in its cache.
 _LEAP_TIMESTEP = 500  # where the teacher's network already passes part of its input on
 
 
@@ -130,8 +129,7 @@ class Generator(struct.PyTreeNode):
 
 def rows_at_once(generator: Generator) -> int:
     """How many profiles to draw together on one device."""
-    cells = _CELLS_AT_ONCE.get(jax.default_backend(), _CELLS_ON_ACCELERATORS)
-    return max(1, cells // generator.scale.centre.size)
+    return max(1, batch_size(_CELLS_AT_ONCE) // generator.scale.centre.size)
 
 
 def features_of(model: str, encoding: Encoding, conditions: Conditions) -> jax.Array:

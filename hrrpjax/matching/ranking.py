@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrrpjax import devices
-from hrrpjax.data import in_chunks
+from hrrpjax.data import in_chunks, is_on_cpu
 from hrrpjax.matching.library import Library, cell_ratio, coarsen_library
 from hrrpjax.matching.power import mean_power, resample_power
 from hrrpjax.matching.score import Errors, Scoring, scores
@@ -154,7 +154,7 @@ def _by_speckle(
     """`queries` are bursts, or their mean powers."""
     shared = *_powers(library), _rows_by_type(library.labels)
     align = library.extraction.align if queries.ndim == 3 else None
-    if jax.default_backend() == "cpu" and jax.device_count() == 1:
+    if is_on_cpu() and jax.device_count() == 1:
         found = devices.on_cores(lambda x: _best(x, *shared, stretch, align), [*queries], progress)
     else:
 

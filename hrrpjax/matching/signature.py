@@ -12,7 +12,7 @@ import numpy.typing as npt
 from jax.typing import ArrayLike
 
 from hrrpjax import devices, sparse
-from hrrpjax.data import in_chunks
+from hrrpjax.data import in_chunks, is_on_cpu, map_batched
 from hrrpjax.matching import motion
 from hrrpjax.matching.power import centred, mean_power, resample_power
 from hrrpjax.matching.scatterers import MAX_CELLS, SOLVERS, Scatterers, extract, pool
@@ -166,7 +166,7 @@ def completed(made: Signature) -> Signature:
 @jax.jit
 def _envelope_power(envelope: jax.Array) -> jax.Array:
     power = jnp.square(fourier.irfft(fourier.rfft(envelope), 2 * envelope.shape[-1]))
-    return jnp.reshape(jax.lax.map(centred, jnp.atleast_2d(power)), power.shape)
+    return jnp.reshape(map_batched(centred, jnp.atleast_2d(power)), power.shape)
 
 
 @jax.jit
@@ -214,7 +214,7 @@ def signatures(
     The bursts are shared out over all devices. `progress` is as in `data.in_chunks`.
     """
     bursts = checked_bursts(bursts)
-    count, is_cpu = jax.device_count(), jax.default_backend() == "cpu"
+    count, is_cpu = jax.device_count(), is_on_cpu()
     if is_cpu and 1 in (count, len(bursts)):
         made = devices.on_cores(lambda burst: signature(burst, extraction), [*bursts], progress)
         stacked: Signature = jax.tree.map(lambda *fields: np.stack(fields), *made)
@@ -280,10 +280,9 @@ def _extract_each(
     one = functools.partial(
         extract, solver=solver, oversampling=oversampling, slots=slots, ridge=_RIDGE
     )
-    if jax.default_backend() == "cpu":  # in turn, as `devices.on_cores` needs
-        found: Scatterers = jax.lax.map(lambda given: one(*given), (vectors, taus))
-        return found
-    return jax.vmap(one)(vectors, taus)
+    # On a CPU in turn, as `devices.on_cores` needs.
+    found: Scatterers = map_batched(lambda given: one(*given), (vectors, taus))
+    return found
 
 
 @jax.jit(static_argnames=("is_pooled", "capacity"))

@@ -23,7 +23,7 @@ from hrrpjax.recognition.repeats import sketch
 FORMAT_VERSION = 2
 EXPORT_VERSION = 1
 
-_ROWS_AT_ONCE = 16
+_ROWS_ON_CPU, _ROWS_ON_ACCELERATORS = 16, 256  # at once, in an export
 _MOST_CENTRES, _RIDGE = 4096, 0.02  # of format 1
 
 
@@ -106,7 +106,10 @@ def export(recogniser: Recogniser) -> bytes:
 
     def program(profiles: jax.Array) -> dict[str, Any]:
         is_fit = (jnp.isfinite(profiles) & (profiles >= 0)).all(1) & profiles.any(1)
-        scores, shares = _in_chunks(recogniser, profiles)
+        scores, shares = jax.lax.platform_dependent(
+            cpu=lambda: _in_chunks(recogniser, profiles, _ROWS_ON_CPU),
+            default=lambda: _in_chunks(recogniser, profiles, _ROWS_ON_ACCELERATORS),
+        )
         return {  # NaN goes in last, since a fused maximum on a CPU need not pass it on.
             "label": jnp.where(is_fit, shares.argmax(1), -1),
             "confidence": jnp.where(is_fit, shares.max(1), jnp.nan),
@@ -122,10 +125,12 @@ def export(recogniser: Recogniser) -> bytes:
     return bytes(exporter(jax.ShapeDtypeStruct(shape, jnp.float32)).serialize())
 
 
-def _in_chunks(recogniser: Recogniser, profiles: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _in_chunks(
+    recogniser: Recogniser, profiles: jax.Array, size: int
+) -> tuple[jax.Array, jax.Array]:
     """A few rows at a time, to bound the memory. By indexing, since their number is a symbol."""
     rows = profiles.shape[0]
-    index = jnp.arange((rows + _ROWS_AT_ONCE - 1) // _ROWS_AT_ONCE)[:, None] * _ROWS_AT_ONCE
-    chunks = jnp.take(profiles, index + jnp.arange(_ROWS_AT_ONCE), 0, mode="clip")
+    index = jnp.arange((rows + size - 1) // size)[:, None] * size
+    chunks = jnp.take(profiles, index + jnp.arange(size), 0, mode="clip")
     found = jax.lax.map(lambda chunk: recogniser(chunk)[:2], chunks)
-    return jax.tree.map(lambda x: x[jnp.divmod(jnp.arange(rows), _ROWS_AT_ONCE)], found)
+    return jax.tree.map(lambda x: x[jnp.divmod(jnp.arange(rows), size)], found)

@@ -11,6 +11,8 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
+from hrrpjax.data import is_on_cpu
+
 _MOST_VALUES = 32767
 
 
@@ -36,7 +38,7 @@ def irfft(x: ArrayLike, n: int | None = None) -> jax.Array:
 
 def _in_blocks(transform: Callable[..., jax.Array], x: jax.Array, n: int | None) -> jax.Array:
     most = max(1, _MOST_VALUES // max(n or 1, x.shape[-1]))
-    if x.size <= most * x.shape[-1] or jax.default_backend() != "cpu":
+    if x.size <= most * x.shape[-1] or not is_on_cpu():
         return transform(x, n)
     rows = _map_rows(transform, x.reshape(-1, x.shape[-1]), n, most)
     return jnp.reshape(rows, (*x.shape[:-1], -1))

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrrpjax.data import ProfileSet
+from hrrpjax.data import ProfileSet, map_batched
 from hrrpjax.metrics import snr_db
 from hrrpjax.signal import Band, target_span, taylor_window, to_profile
 from hrrpjax.sim.domains import Variation, perturb
@@ -154,6 +154,5 @@ def _sweep(
     def look(row: tuple[jax.Array, jax.Array]) -> jax.Array:
         return observe_ship(row[0], target, row[1], radar)
 
-    at_once = None if jax.default_backend() == "cpu" else min(len(aspects_deg), 2048)
     rows = jax.random.split(key, len(aspects_deg)), aspects_deg
-    return jnp.asarray(jax.lax.map(look, rows, batch_size=at_once))
+    return jnp.asarray(map_batched(look, rows, 2048))

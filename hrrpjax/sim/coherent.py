@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-from hrrpjax.data import ProfileSet, concatenate
+from hrrpjax.data import ProfileSet, concatenate, map_batched
 from hrrpjax.signal import Band
 from hrrpjax.sim.physics import ROUGH_GROUND, echo
 from hrrpjax.sim.recording import record
@@ -38,7 +38,7 @@ def bursts(
     """
     turns = (np.arange(pulses) + 0.5) / pulses - 0.5
     aspects_deg = jnp.asarray(aspect_deg)[..., None] + jnp.asarray(span_deg)[..., None] * turns
-    spectra = jax.lax.map(
+    spectra = map_batched(
         lambda aspect: echo(target, band.frequencies_hz, aspect, depression_deg, ground_reflection),
         aspects_deg.ravel(),
     )

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrrpjax.data import ProfileSet
+from hrrpjax.data import ProfileSet, map_batched
 from hrrpjax.signal import Band
 from hrrpjax.sim.scatterers import Target, pad_alike
 from hrrpjax.sim.sensor import Sensor, check_window, observe
@@ -127,5 +127,5 @@ def _sweep(
         )
 
     return jnp.asarray(
-        jax.lax.map(look, (jax.random.split(key, (len(aspects_deg), 2)), aspects_deg))
+        map_batched(look, (jax.random.split(key, (len(aspects_deg), 2)), aspects_deg), 32)
     )

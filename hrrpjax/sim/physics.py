@@ -68,11 +68,10 @@ def echo(
 
 
 def _path(target: Target, frequencies_hz: jax.Array, look: jax.Array, gain: jax.Array) -> jax.Array:
-    # Sums of products, not matrix products, which a GPU would round too coarsely for a phase.
-    facing = (target.normal * unit_length(look)).sum(-1)
+    facing = _along(target.normal, unit_length(look))
     lobe = jnp.maximum(facing, 1e-12) ** target.directivity
-    nearness_m = (target.position_m * look).sum(-1) + target.radius_m * jnp.linalg.norm(look)
-    extent_m = (target.edges_m * look).sum(-1)
+    nearness_m = _along(target.position_m, look) + target.radius_m * jnp.linalg.norm(look)
+    extent_m = _along(target.edges_m, look)
 
     frequencies_hz = frequencies_hz[:, None]
     cycles_per_m = 2 * frequencies_hz / SPEED_OF_LIGHT_M_S
@@ -84,6 +83,15 @@ def _path(target: Target, frequencies_hz: jax.Array, look: jax.Array, gain: jax.
         for lead in (0.25, 0.0)
     )
     return jax.lax.complex(real, imaginary)
+
+
+def _along(vectors: jax.Array, look: jax.Array) -> jax.Array:
+    """The inner products of `(..., 3)` with `look`, term by term.
+
+    A GPU would round a matrix product too coarsely for a phase. And jaxlib 0.10.2 miscompiles a sum
+    over that axis on a CPU, so that all three paths get the first one's ranges.
+    """
+    return vectors[..., 0] * look[0] + vectors[..., 1] * look[1] + vectors[..., 2] * look[2]
 
 
 def _sinc(x: jax.Array) -> jax.Array:

@@ -14,6 +14,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax import devices
+from hrrpjax.data import is_on_cpu
 from hrrpjax.signal import fourier, phasor, ramp
 from hrrpjax.sparse.certificate import Periodogram, duality_gap, periodogram
 from hrrpjax.sparse.derivatives import implicitly
@@ -105,7 +106,7 @@ def anm_batch(y: ArrayLike, tau: ArrayLike, observed: ArrayLike = True, **option
     peaks = np.abs(y).max(1, initial=0, where=mask)
     peaks = np.where((peaks > 0) & (peaks < 1e-30) | (peaks > 1e30), peaks.astype(float), 1)
     rows = y / peaks[:, None], tau / peaks, mask
-    if jax.default_backend() != "cpu" or jax.device_count() > 1:
+    if not is_on_cpu() or jax.device_count() > 1:
         found = devices.map_rows(anm, *rows, **options)
     else:  # Silent problems fill the last block, and take no steps.
         padded = (

@@ -10,6 +10,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax import devices
+from hrrpjax.data import is_on_cpu
 from hrrpjax.signal import phasor, ramp
 
 MAX_SAMPLES = 8192
@@ -165,7 +166,7 @@ def solve_each(solve: Callable[[Given, Agree], Found], problem: Given) -> Found:
 
     @jax.custom_batching.custom_vmap
     def solve_all(problems: Any) -> Any:
-        if jax.default_backend() == "cpu":
+        if is_on_cpu():
             return jax.lax.map(lambda one: solve(one, lambda index: index), problems)
         return solve_together(solve, problems)
 

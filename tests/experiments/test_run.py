@@ -1,3 +1,4 @@
+import argparse
 import json
 import re
 import shutil
@@ -11,7 +12,7 @@ import pytest
 
 from experiments import configuration, workdir
 from experiments.crofnet import shots, trials
-from experiments.run import main
+from experiments.run import main, own_cards
 from hrrpjax import training
 
 DEMO = ["--config=crofnet/demo", "--config.budget=smoke"]
@@ -204,3 +205,19 @@ def test_the_runner_works_outside_the_checkout(tmp_path):
     names = [line.split()[0] for line in listing.stdout.splitlines()]
     assert names == list(configuration.available())
     assert {"crofnet/demo", "ssm/snr_sweep"} <= set(names)
+
+
+@pytest.mark.parametrize(
+    ("host", "cards", "environment", "claimed"),
+    [
+        ("localhost", None, {}, [1]),
+        ("127.0.0.1", None, {"CUDA_VISIBLE_DEVICES": "4,5"}, [1]),
+        ("127.0.0.1", None, {"CUDA_VISIBLE_DEVICES": "5"}, None),
+        ("127.0.0.1", None, {"JAX_LOCAL_DEVICE_IDS": "3"}, None),
+        ("HOST", None, {}, None),
+        ("HOST", [2, 3], {}, [2, 3]),
+    ],
+)
+def test_processes_on_one_host_claim_their_own_cards(host, cards, environment, claimed):
+    args = argparse.Namespace(coordinator=f"{host}:1", processes=2, process=1, cards=cards)
+    assert own_cards(args, environment) == claimed

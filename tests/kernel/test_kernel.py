@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 
 import jax
@@ -41,6 +42,33 @@ def test_few_centres_fit_many_rows():
         ridge.RidgeProblem(gram.__getitem__, 30, np.sin(x), np.full(2500, 0.01), np.arange(2500))
     )
     np.testing.assert_allclose(gram @ solved.weights[0], np.sin(x), atol=0.02)
+
+
+@given(st.integers(0, 99))
+def test_a_fold_taken_out_of_nystroms_equations_is_a_fit_without_it(seed):
+    rng = np.random.default_rng(seed)
+    x, y, noise = rng.normal(size=(40, 4)), rng.normal(size=(40, 2)), rng.uniform(0.1, 1, 40)
+    folds, gram = np.arange(40) % 4 - 1, rbf_kernel(x, x[:12])
+    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, 12, y, noise, folds), folds=3)
+    for fold in range(3):
+        weighted = gram.T * (folds != fold) / noise
+        expected = gram @ np.linalg.solve(weighted @ gram + gram[:12], weighted @ y)
+        np.testing.assert_allclose(gram @ solved.weights[fold + 1], expected, atol=2e-3)
+        np.testing.assert_allclose(
+            solved.left_out[folds == fold], expected[folds == fold], atol=2e-3
+        )
+
+
+def test_the_energies_slopes_and_curvatures_are_scipys():
+    row = np.random.default_rng(0).random(24)
+    expected = [
+        scale**order * ndimage.gaussian_filter1d(row, scale, order=order)
+        for scale in (0.6, 2.1)
+        for order in (1, 2)
+    ]
+    np.testing.assert_allclose(
+        row @ texture._derivatives((0.6, 2.1), 24), np.ravel(expected), atol=1e-6
+    )
 
 
 def test_looking_and_blurring_follow_closed_forms():
@@ -138,3 +166,12 @@ def test_a_simulator_is_trusted_as_far_as_it_is_right():
         found = kernel.fit(jax.random.key(0), glints(0, 4), glints(1, 12, gaps), SMALL)
         assert found.trust == pytest.approx(trust, abs=0.15)
         assert (kernel.scores(found.model, test.profiles).argmax(1) == test.labels).mean() > 0.9
+
+
+def test_many_rows_lose_their_stretches_and_are_not_all_centres():
+    recipe, test = dataclasses.replace(SMALL, most_centres=300), glints(3, 16)
+    found = kernel.fit(jax.random.key(0), data := glints(0, 70), recipe=recipe)
+    assert found.model.centres.templates.shape[:2] == (280 + 100, 3)
+    assert (found.left_out.argmax(1) == found.labels).mean() > 0.95
+    assert (kernel.scores(found.model, test.profiles).argmax(1) == test.labels).mean() > 0.95
+    np.testing.assert_allclose(found.features, found.model(data.profiles).features, atol=1e-4)

@@ -1,10 +1,15 @@
 import dataclasses
 
+import jax
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
 
 from hrrpjax import ProfileSet, recognition
 from hrrpjax.data import with_tracks
+from hrrpjax.recognition.detection import logistic_regression
 from tests.recognition.aircraft import CELLS, KEY, accuracy, aircraft, fit, fitted
 
 MANY = (150, 150, 150)
@@ -121,3 +126,28 @@ def test_targets_that_fill_the_window_lose_nothing_as_floor():
     recogniser = recognition.fit(KEY, data, method="knn", folds=0)
     assert not recogniser.floor.is_removed
     assert accuracy(recogniser, data) == 1
+
+
+@given(st.integers(0, 99), st.sampled_from([0.5, 20.0]))
+def test_the_detectors_regression_is_scikit_learns(seed, gap):
+    rng, is_true = np.random.default_rng(seed), np.arange(90) < 30
+    rows = rng.normal(size=(90, 4)) + gap * is_true[:, None]
+    peer = LogisticRegression(C=10.0, solver="newton-cholesky", tol=1e-10).fit(rows, is_true)
+    expected = np.r_[peer.coef_[0], peer.intercept_]
+    np.testing.assert_allclose(
+        logistic_regression(rows, is_true, 0.1), expected, rtol=0.02, atol=1e-3
+    )
+
+
+def test_a_fit_compiles_little_and_labelling_nothing():
+    compiled = []
+
+    def note(event, seconds, fun_name="", **_):
+        compiled.extend([fun_name] * event.endswith("backend_compile_duration"))
+
+    data, test = aircraft(0, (11, 12, 13)), aircraft(1, (7, 8, 9))
+    fitted()  # The keys' own small programs are shared by all fits.
+    jax.monitoring.register_event_duration_secs_listener(note)
+    recognition.predict(recognition.fit(KEY, data), test)
+    jax.monitoring.unregister_event_duration_listener(note)
+    assert set(compiled) <= {"jit(_loss)"}

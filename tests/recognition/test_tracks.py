@@ -165,3 +165,12 @@ def test_scores_that_explode_on_some_rows_do_not_outvote_a_track():
 
     recogniser, data = recognition.fit(KEY, aircraft(0), method=erratic), followed(1, 20.0)
     assert accuracy(recogniser, data, per_track=True) > accuracy(recogniser, data) + 0.05
+
+
+def test_one_compiled_look_is_a_row_of_a_batch():
+    data = aircraft(1, (2, 2, 2))
+    whole = recognition.predict(fitted(), data, aspect_error_deg=5.0)
+    for row in range(6):
+        one = recognition.predict(fitted(), data.take([row]), aspect_error_deg=5.0)
+        np.testing.assert_allclose(one.probabilities[0], whole.probabilities[row], atol=1e-3)
+        np.testing.assert_allclose(one.scores[0], whole.scores[row], atol=1e-2)

@@ -9,6 +9,7 @@ from scipy.signal import find_peaks
 from benchmarks.simulator import numpy_echo
 from hrrpjax import sim
 from hrrpjax.signal import Band, to_profile
+from hrrpjax.sim.sensor import dwell
 
 BAND = Band(10e9, 500e6, 64)
 CELLS = 2048
@@ -118,3 +119,11 @@ def test_a_vehicles_echo_agrees_with_double_precision_numpy(aspect_deg):
     for target in (tank, sim.pad(tank, 400, 8)):
         error = echo(target, BAND.frequencies_hz, aspect_deg, 17.0) - expected
         assert np.linalg.norm(error) < 2e-3 * np.linalg.norm(expected)
+
+
+def test_so_does_each_pulse_of_a_compiled_dwell():
+    tank, sensor = sim.vehicle("T72"), sim.Sensor()
+    found = jax.jit(dwell)(tank, 37.0, 17.0)
+    for pulse, turn_deg in zip(found, sensor.turns_deg, strict=True):
+        expected = numpy_echo(tank, sensor.band.frequencies_hz, 37.0 + turn_deg, 17.0)
+        assert np.linalg.norm(pulse - expected) < 2e-3 * np.linalg.norm(expected)
