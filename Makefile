@@ -38,6 +38,7 @@ $(BIN)/pip:
 
 .venv/.bench-ready: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e ".[bench]"
+	$(BIN)/pip install -e ".[peers]"
 	touch $@ .venv/.run-ready
 
 .venv/.test-ready: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,6 +1,6 @@
 """`fit` and `predict` as whole commands, beside warm calls of aeon's MultiRocket-Hydra.
 
-python -m benchmarks.recognition --json recognition.json    (needs the extra `bench`)
+python -m benchmarks.recognition --json recognition.json    (needs the extra `peers`)
 
 The rows are MSTAR's target view if `HRRPJAX_DATA` is set, and else as many simulated ones.
 """
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
@@ -31,7 +31,7 @@ def _sets() -> tuple[str, ProfileSet, ProfileSet]:
     if folder := os.environ.get("HRRPJAX_DATA"):
         train, test = (hrrpjax.load(Path(folder, f"mstar/target_{x}deg.npz")) for x in (17, 15))
         return "measured", train, test
-    vehicles = {name: sim.vehicle(name) for name in sim.VEHICLES}
+    vehicles = {name: sim.vehicle(name) for name in sim.MSTAR_CLASSES}
     train, test = (
         sim.simulate(jax.random.key(n), vehicles, np.linspace(0, 360, n)) for n in (275, 243)
     )
@@ -65,7 +65,7 @@ def _looks(recogniser: recognition.Recogniser, test: ProfileSet) -> dict[str, fl
         [test.take([x]) for x in _spread(test, _LOOKS)],
         recognition.tracks.init(recogniser),
     )
-    assert isinstance(model := recogniser.model, kernel.KernelModel)
+    model = cast(kernel.KernelModel, recogniser.model)
     ways = {
         "look": lambda x: recognition.predict(recogniser, x),
         "look_update": lambda x: recognition.tracks.update(recogniser, state, x.profiles[0]),
