@@ -88,7 +88,7 @@ def anm_admm(rows: int) -> Computation:
 def match(rows: int) -> Computation:
     """The default matcher's score of each burst, for each type of a small library."""
     library = matching.build_library(np.asarray(_bursts(8)), [*"aabbccdd"], np.arange(8.0))
-    powers, by_type = library.templates.power, np.arange(8).reshape(4, 2)
+    powers, by_type = library.templates.power, jnp.arange(8).reshape(4, 2)
 
     def scores(bursts: jax.Array, powers: jax.Array) -> jax.Array:
         def best(burst: jax.Array) -> jax.Array:

@@ -6,6 +6,7 @@ import importlib
 import math
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -89,7 +90,12 @@ def in_batches(
 
 
 def blas_threads(count: int) -> contextlib.AbstractContextManager[object]:
-    """Within it, NumPy and SciPy multiply and factorise on `count` threads."""
+    """Within it, NumPy and SciPy multiply and factorise on `count` threads.
+
+    The setting is the whole process's, so only the main thread changes it.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return contextlib.nullcontext()
     return _blas("scipy.linalg" in sys.modules).limit(limits=min(count, _MOST_THREADS))
 
 

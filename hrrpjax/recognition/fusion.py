@@ -189,4 +189,4 @@ def _turns(aspects: int) -> np.ndarray:
     """The probability `(aspects, aspects)` of going on from one aspect to another."""
     gaps_deg = STEP_DEG * np.minimum(np.arange(aspects), aspects - np.arange(aspects))
     shares = (1 - _RESTART) * softmax(-np.square(gaps_deg / _TURN_DEG) / 2).round(20)
-    return np.float32([np.roll(shares, first) for first in range(aspects)])
+    return np.array([np.roll(shares, first) for first in range(aspects)], np.float32)

@@ -57,7 +57,7 @@ def _update(
     profile: ArrayLike,
     aspect_deg: ArrayLike,
     error_deg: ArrayLike,
-    priors: jax.Array,
+    priors: np.ndarray,
 ) -> tuple[TrackState, Verdict]:
     look = jax.tree.map(lambda x: x[0], recogniser.look(jnp.abs(jnp.asarray(profile))[None])[0])
     constants = recogniser.log_aspect_prior, recogniser.sketches.radius, error_deg, priors

@@ -85,13 +85,13 @@ def _path(target: Target, frequencies_hz: jax.Array, look: jax.Array, gain: jax.
     return jax.lax.complex(real, imaginary)
 
 
-def _along(vectors: jax.Array, look: jax.Array) -> jax.Array:
+def _along(vectors: jax.Array | np.ndarray, look: jax.Array) -> jax.Array:
     """The inner products of `(..., 3)` with `look`, term by term.
 
     A GPU would round a matrix product too coarsely for a phase. And jaxlib 0.10.2 miscompiles a sum
     over that axis on a CPU, so that all three paths get the first one's ranges.
     """
-    return vectors[..., 0] * look[0] + vectors[..., 1] * look[1] + vectors[..., 2] * look[2]
+    return look[0] * vectors[..., 0] + look[1] * vectors[..., 1] + look[2] * vectors[..., 2]
 
 
 def _sinc(x: jax.Array) -> jax.Array:
