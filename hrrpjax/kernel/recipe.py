@@ -225,21 +225,17 @@ def fit(
         for fold in range(owners.max() + 1)
     )
     scores, held = blend(heads(clean.left_out, robust.left_out[:count])), rows.folds >= 0
-    left_out, features = (
-        (scores + trust * unseen[:count])[held],
-        described.texture[np.argsort(order)],
-    )
+    left_out = (scores + trust * unseen[:count])[held]
+    features = described.texture[np.argsort(order)]
     return KernelFit(model, left_out, rows.targets[held].argmax(1), trust, others, features)
 
 
 def _fit_robust(pool: _Pool, targets: np.ndarray, count: int, recipe: KernelRecipe) -> _Regression:
     """To the classes and to being a copy, from the first `count` rows and their copies."""
     rows = np.arange(len(targets))
-    targets, noise = (
-        np.c_[targets, rows >= count],
-        np.where(rows < count, recipe.noise, recipe.copy_noise),
-    )
+    targets = np.c_[targets, rows >= count]
     if len(rows) <= recipe.most_centres:
+        noise = np.where(rows < count, recipe.noise, recipe.copy_noise)
         return pool.regress(rows, targets, noise, len(rows))
     # Too few centres could not follow the rows closely and their copies too, so all count alike.
     most = max(1, 2 * recipe.most_centres // 3)

@@ -53,10 +53,8 @@ def solve(problem: RidgeProblem, folds: int = 0) -> Solved:
     of the solution again, which is much less work than a new fit.
     """
     method = _exact if problem.centres == len(problem.targets) else _nystrom
-    owners, is_large = (
-        np.where(problem.folds < folds, problem.folds, -1),
-        problem.centres >= _THREADED_FROM,
-    )
+    owners = np.where(problem.folds < folds, problem.folds, -1)
+    is_large = problem.centres >= _THREADED_FROM
     among = problem.similarities(np.arange(problem.centres))
     linalg(among)  # so that its BLAS is loaded
     with blas_threads(count_cores()) if is_large else contextlib.nullcontext():

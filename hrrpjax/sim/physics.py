@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S, sine, unit_length
