@@ -61,10 +61,8 @@ def _commands(train: ProfileSet, test: ProfileSet, folder: Path) -> dict[str, fl
 
 
 def _looks(recogniser: recognition.Recogniser, test: ProfileSet) -> dict[str, float]:
-    rows, state = (
-        [test.take([x]) for x in _spread(test, _LOOKS)],
-        recognition.tracks.init(recogniser),
-    )
+    rows = [test.take([x]) for x in _spread(test, _LOOKS)]
+    state = recognition.tracks.init(recogniser)
     model = cast(kernel.KernelModel, recogniser.model)
     ways = {
         "look": lambda x: recognition.predict(recogniser, x),
@@ -79,10 +77,8 @@ def _peer(train: ProfileSet, test: ProfileSet) -> tuple[dict[str, float], float]
     rows, others = (
         hrrpjax.signal.unit_length(x.profiles)[:, None].astype(float) for x in (train, test)
     )
-    model, some = (
-        MultiRocketHydraClassifier(n_jobs=count_cores(), random_state=0),
-        _spread(train, _FEW),
-    )
+    model = MultiRocketHydraClassifier(n_jobs=count_cores(), random_state=0)
+    some = _spread(train, _FEW)
     model.fit(rows[some], train.row_names()[some]).predict(others[:2])
     found = list[np.ndarray]()
     times = {

@@ -132,11 +132,8 @@ def _gaussians(design: Design, exponents: Array) -> list[Array]:
 @portable
 def _measure(kernel: Kernel, profile: Array) -> tuple[Array, ...]:
     """The templates, and the three parts of the texture."""
-    filters, design, frame = (
-        texture.Filters(kernel.taps, kernel.thresholds),
-        kernel.design,
-        kernel.frame,
-    )
+    design, frame = kernel.design, kernel.frame
+    filters = texture.Filters(kernel.taps, kernel.thresholds)
     warps = itertools.product(design.shifts, design.stretches)
     offsets = np.array([shift + stretch * samples(frame.width) for shift, stretch in warps])
     smooth = blur(profile := despike(profile, frame), frame.blur)

@@ -220,10 +220,8 @@ def aspect_fitter(
         whitening *= scarcity**0.075  # since less shrinkage lengthens all distances
         coverage = _coverage(places.bins, feature_prior.mirror)[grid]
         templates = np.concatenate([x.means[:, grid] for x in curves], -1)
-        precisions, centres = (
-            emphasis / np.concatenate(variances, -1),
-            own.means[:, grid] @ whitening,
-        )
+        precisions = emphasis / np.concatenate(variances, -1)
+        centres = own.means[:, grid] @ whitening
         moments = np.stack([precisions, precisions * templates, precisions * templates**2], 2)
         model = AspectModel(
             basis,

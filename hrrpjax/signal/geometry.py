@@ -54,7 +54,7 @@ def target_span(profile: ArrayLike) -> Span:
     The magnitude is smoothed by an 11-cell box, zero padded. The span runs from the first to
     the last cell above half of the smoothed maximum. An all-zero profile gives `(0, 0)`.
 
-    >>> first, stop = target_span(np.zeros(64).at[20:40].set(1.0))
+    >>> first, stop = target_span(np.repeat([0.0, 1, 0], [20, 20, 24]))
     >>> int(first), int(stop)
     (20, 40)
     """

@@ -1,8 +1,9 @@
 """The far-field echo of a target: aspect-dependent centres, self-occlusion and ground bounce."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S, sine, unit_length
@@ -69,10 +70,12 @@ def echo(
 
 
 def _path(target: Target, frequencies_hz: jax.Array, look: jax.Array, gain: jax.Array) -> jax.Array:
-    facing = _along(target.normal, unit_length(look))
-    lobe = jnp.maximum(facing, 1e-12) ** target.directivity
-    nearness_m = _along(target.position_m, look) + target.radius_m * jnp.linalg.norm(look)
-    extent_m = _along(target.edges_m, look)
+    # A phase needs full precision. As a sum of products, jaxlib 0.10.2 miscompiles it on a CPU, and
+    # gives all three paths the first one's ranges.
+    inner = functools.partial(jnp.matmul, precision="highest")
+    lobe = jnp.maximum(inner(target.normal, unit_length(look)), 1e-12) ** target.directivity
+    nearness_m = inner(target.position_m, look) + target.radius_m * jnp.linalg.norm(look)
+    extent_m = inner(target.edges_m, look)
 
     frequencies_hz = frequencies_hz[:, None]
     cycles_per_m = 2 * frequencies_hz / SPEED_OF_LIGHT_M_S
@@ -80,19 +83,9 @@ def _path(target: Target, frequencies_hz: jax.Array, look: jax.Array, gain: jax.
     shape *= _sinc(cycles_per_m * extent_m[:, 0]) * _sinc(cycles_per_m * extent_m[:, 1])
     cycles = cycles_per_m * nearness_m + target.exponent / 4
     real, imaginary = (
-        jnp.matmul(shape * sine(cycles + lead), gain * lobe * target.amplitude, precision="highest")
-        for lead in (0.25, 0.0)
+        inner(shape * sine(cycles + lead), gain * lobe * target.amplitude) for lead in (0.25, 0.0)
     )
     return jax.lax.complex(real, imaginary)
-
-
-def _along(vectors: jax.Array | np.ndarray, look: jax.Array) -> jax.Array:
-    """The inner products of `(..., 3)` with `look`, term by term.
-
-    A GPU would round a matrix product too coarsely for a phase. And jaxlib 0.10.2 miscompiles a sum
-    over that axis on a CPU, so that all three paths get the first one's ranges.
-    """
-    return look[0] * vectors[..., 0] + look[1] * vectors[..., 1] + look[2] * vectors[..., 2]
 
 
 def _sinc(x: jax.Array) -> jax.Array:

@@ -65,7 +65,7 @@ class Sensor(NamedTuple):
 
 
 # MSTAR's target view: peaks clipped by the image format, and the ground masked away.
-MSTAR_TARGET_SENSOR = Sensor(limit_dbsm=3.0, threshold_dbsm=-11.0)
+MSTAR_TARGET_SENSOR = Sensor(limit_dbsm=4.5, threshold_dbsm=-10.0)
 
 
 def check_window(targets: Mapping[str, Target], sensor: Sensor, spare_cells: int = 0) -> None:

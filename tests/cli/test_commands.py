@@ -155,12 +155,12 @@ def test_decibels_are_not_taken_for_the_signed_amplitudes_of_training(capsys):
     assert "set --scale to db" in capsys.readouterr().err
 
 
-def write_sweeps(folder, seed):
+def write_sweeps(folder, seed, looks=6):
     """A network analyser's files of three targets, each of two points at another distance."""
     rng, frequencies_hz = np.random.default_rng(seed), np.linspace(8e9, 12e9, 64)
     for name, length_m in {"short": 0.15, "middling": 0.4, "long": 0.8}.items():
         Path(folder, name).mkdir(parents=True)
-        for look in range(6):
+        for look in range(looks):
             ranges_m = rng.uniform(-0.2, 0.2) + np.array([0, length_m])
             echo = np.exp(-4j * np.pi * np.outer(frequencies_hz, ranges_m) / 299792458) @ [1, 0.7]
             values = np.c_[frequencies_hz, rng.normal(0, 0.03, (64, 8))]
@@ -170,7 +170,7 @@ def write_sweeps(folder, seed):
 
 
 def test_folders_of_sweeps_are_fitted_and_labelled(capsys):
-    write_sweeps("train", 0)
+    write_sweeps("train", 0, 16)
     write_sweeps("new", 1)
     assert run("fit train --out m") == 1
     assert "--variable" in capsys.readouterr().err

@@ -33,7 +33,7 @@ def recognise(rng, folder):
 
 def generate(rng):
     generative.fitting.STREAMED_FROM_BYTES = 0
-    generator._CELLS_AT_ONCE["cpu"] = 32  # five rounds, which neither count of devices divides
+    generator._CELLS_AT_ONCE = 32  # five rounds, which neither count of devices divides
     recipe = generative.Diffusion(generative.Size((4,), 1, 8, 4), 4, 8, learning_rate=0.1)
     fitted = generative.fit(jax.random.key(1), ProfileSet(rng.random((20, 16))), (), recipe)
     drawn = generative.sample(jax.random.key(2), fitted.generator, 9, generative.Sampler(steps=2))
