@@ -11,7 +11,9 @@ BENCHMARKS := training sweeps interruption scaling anm matching sampling simulat
 
 .PHONY: run test bench
 
+# The tour is mostly compilation, which takes a third less time at this level.
 run: .venv/.run-ready
+	XLA_FLAGS="--xla_backend_optimization_level=1 $$XLA_FLAGS" \
 	$(BIN)/python -m experiments.run --config=tour/simulated --workdir="$(WORKDIR)"
 
 test: .venv/.test-ready

@@ -1,6 +1,6 @@
 """CROF-Net and its training step as one would write them in PyTorch. Channels come first."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,7 @@ from torch.nn import functional
 
 from hrrpjax import fewshot
 
-
-def gelu(x: Tensor) -> Tensor:
-    """Flax's form of it."""
-    return functional.gelu(x, approximate="tanh")
+Activation = Callable[[Tensor], Tensor]
 
 
 def _conv_norm(inputs: int, outputs: int, width: int, stride: int) -> nn.Sequential:
@@ -23,11 +20,12 @@ def _conv_norm(inputs: int, outputs: int, width: int, stride: int) -> nn.Sequent
 
 
 class ResidualBlock(nn.Module):
-    """`fewshot.backbone.ResidualBlock`."""
+    """`fewshot.conformer.ResidualBlock`."""
 
-    def __init__(self, inputs: int, outputs: int, width: int) -> None:
+    def __init__(self, inputs: int, outputs: int, width: int, gelu: Activation) -> None:
         """With the channels before and after."""
         super().__init__()
+        self.gelu = gelu
         self.first = _conv_norm(inputs, outputs, width, 2)
         self.second = _conv_norm(outputs, outputs, width, 1)
         self.squeeze = nn.Linear(outputs, max(1, outputs // 16))
@@ -36,23 +34,23 @@ class ResidualBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Halve the cells of `(batch, channels, cells)`."""
-        y = self.second(gelu(self.first(x)))
+        y = self.second(self.gelu(self.first(x)))
         pooled = torch.stack([y.mean(-1), y.max(-1).values])
-        gate = self.excite(gelu(self.squeeze(pooled))).sum(0).sigmoid()
-        return gelu(y * gate[..., None] + self.shortcut(x))
+        gate = self.excite(self.gelu(self.squeeze(pooled))).sum(0).sigmoid()
+        return self.gelu(y * gate[..., None] + self.shortcut(x))
 
 
 class CrofNet(nn.Module):
     """`fewshot.CrofNet`, with its weights."""
 
-    def __init__(self, model: fewshot.CrofNet) -> None:
-        """Copy `model`."""
+    def __init__(self, model: fewshot.CrofNet, gelu: Activation = functional.gelu) -> None:
+        """Copy `model`. Only with PyTorch's stock GELU is the encoder fused."""
         super().__init__()
-        size = model.backbone
+        size, self.gelu = model.backbone, gelu
         first, second, third = size.channels
         self.stem = _conv_norm(1, first, size.stem_width, 2)
-        self.block1 = ResidualBlock(first, second, size.block_width)
-        self.block2 = ResidualBlock(second, third, size.block_width)
+        self.block1 = ResidualBlock(first, second, size.block_width, gelu)
+        self.block2 = ResidualBlock(second, third, size.block_width, gelu)
         self.encoder = nn.TransformerEncoderLayer(
             third, size.heads, size.feed_forward, 0.0, gelu, 1e-6, batch_first=True, norm_first=True
         )
@@ -61,7 +59,7 @@ class CrofNet(nn.Module):
 
     def forward(self, profiles: Tensor) -> tuple[Tensor, Tensor]:
         """The embeddings `(batch, dim)` and class cosines of magnitudes `(batch, cells)`."""
-        x = gelu(self.stem(functional.normalize(profiles)[:, None]))
+        x = self.gelu(self.stem(functional.normalize(profiles)[:, None]))
         z = functional.normalize(self.encoder(self.block2(self.block1(x)).mT).mean(1))
         centers = functional.normalize(self.centers, dim=-1)
         return z, torch.einsum("bd,ckd->bck", z, centers).amax(-1)

@@ -18,6 +18,7 @@ from hrrpjax.fewshot.conformer import LAYERS
 
 _TOLERANCE = 1e-3
 _ROUNDS = 15
+_FLAX_GELU = functools.partial(torch.nn.functional.gelu, approximate="tanh")
 
 
 class Contest(NamedTuple):
@@ -38,17 +39,17 @@ def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int =
     bank, batches = fewshot.init_bank(model, domain), fewshot.Batches(domain, domain)
     batch = batches(key)
 
-    def peer() -> tuple[torch_crofnet.CrofNet, tuple[Any, ...]]:
+    def peer(*gelu: torch_crofnet.Activation) -> tuple[torch_crofnet.CrofNet, tuple[Any, ...]]:
         own = [_tensor(bank.embeddings[: len(rows)]), _tensor(rows.labels)]
         given = [_tensor(np.asarray(x, np.int64) if x.dtype == np.int32 else x) for x in batch]
         margin = _tensor(np.float32(stage.objective.margin))
-        return torch_crofnet.CrofNet(model).to(margin.device), (*own, given, margin)
+        return torch_crofnet.CrofNet(model, *gelu).to(margin.device), (*own, given, margin)
 
     plain = stage.replace(augmentation=fewshot.Augmentation.none())
     gradient = jax.jit(jax.value_and_grad(plain.loss, has_aux=True))
     with jax.default_matmul_precision("highest"):
         (loss, _), grads = gradient(model.params, bank, batch, key, stage.steps)
-    network, inputs = peer()
+    network, inputs = peer(_FLAX_GELU)
     theirs = torch_crofnet.loss(network, *inputs)
     differences = {
         "loss": _difference([loss], [theirs]),
@@ -93,6 +94,13 @@ def crofnet_latency(backbone: fewshot.Conformer = fewshot.Conformer(), calls: in
     @torch.inference_mode()
     def label_all(label: Callable[[torch.Tensor], torch.Tensor]) -> list[float]:
         return [label(torch.as_tensor(x, device=_device())).item() for x in profiles]
+
+    def frozen_peer(**options: bool) -> Callable[[], list[float]]:
+        """Dynamo reads the global setting as it compiles, and not `torch.compile`'s options."""
+        torch.compiler.reset()
+        with torch._inductor.config.patch(freezing=True, **options):
+            label_all(compiled := torch.compile(lambda x: label(x)))
+        return functools.partial(label_all, compiled)
 
     with jax.default_matmul_precision("highest"):
         features = fewshot.features(model, profiles[:, 0])

@@ -4,12 +4,15 @@ A config names its study by `task` and `study`, which are a package here and a m
 module has a function `study(config, workdir)`, which checks the config and returns a `Study`.
 """
 
+import functools
 import importlib
+import operator
 import pkgutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import numpy as np
@@ -23,6 +26,10 @@ from hrrpjax.cli.terminal import progress_bar
 from hrrpjax.plots.page import Section
 
 TASKS = ("crofnet", "ssm", "generation", "simulator")
+
+_DRAWING = threading.Lock()  # Matplotlib is not safe in threads.
+
+_Result = TypeVar("_Result")
 
 
 class Part(NamedTuple):
@@ -94,8 +101,10 @@ def run_study(config: ConfigDict, workdir: Path) -> Report:
         )
         results = folder.write_results(workdir, config.to_dict(), found.records, **study.facts())
         lead = f"{study.lead} {budget_note(config.budget)}"
-        report = Report(found.records, lead, [*study.sections(found), settings_section(results)])
-        write_report(workdir / "report.html", config.title, report)
+        with _DRAWING:
+            sections = [*study.sections(found), settings_section(results)]
+            report = Report(found.records, lead, sections)
+            write_report(workdir / "report.html", config.title, report)
     return report
 
 
@@ -107,12 +116,18 @@ def count_workers() -> int:
     return min(devices.count_cores(), 4) if jax.device_count() == 1 else 1
 
 
+def side_by_side(jobs: Sequence[Callable[[], _Result]]) -> Iterator[_Result]:
+    """The jobs' results as they come, from `count_workers` threads."""
+    if min(workers := count_workers(), len(jobs)) < 2:
+        yield from (job() for job in jobs)
+        return
+    with ThreadPool(workers) as pool:
+        yield from pool.imap_unordered(operator.call, jobs)
+
+
 def _measure(study: Study, names: list[str]) -> Iterator[tuple[str, Part]]:
     def measure(name: str) -> tuple[str, Part]:
         return name, study.plan[name]()
 
-    workers = count_workers()
-    together = [name for name in names if workers > 1 and name in study.untimed]
-    with ThreadPool(workers) as pool:
-        yield from pool.imap_unordered(measure, together)
-    yield from (measure(name) for name in names if name not in together)
+    yield from side_by_side([functools.partial(measure, x) for x in names if x in study.untimed])
+    yield from (measure(name) for name in names if name not in study.untimed)

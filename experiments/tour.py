@@ -1,5 +1,6 @@
-"""Several configs in turn, with one report of their main sections."""
+"""Several configs side by side, with one report of their main sections."""
 
+import functools
 from pathlib import Path
 
 from ml_collections import ConfigDict
@@ -36,6 +37,7 @@ STOPS = {
         ("The paper's scores", "What those", "Generated beside", "LRP"),
     ),
 }
+_LONGEST = "generation"
 
 
 def run(config: ConfigDict, workdir: Path) -> Report:
@@ -43,18 +45,24 @@ def run(config: ConfigDict, workdir: Path) -> Report:
     records, sections = [], []
     with folder.claim(workdir, config.to_dict()):
         stops = {name: stop for name, stop in STOPS.items() if name in config}
+
+        def visit(name: str) -> tuple[str, Report]:
+            print(f"begun: {config[name].title}", flush=True)
+            return name, studies.run_study(config[name], workdir / name)
+
+        order = sorted(stops, key=lambda name: name != _LONGEST)
+        reports = dict(studies.side_by_side([functools.partial(visit, name) for name in order]))
         for number, (name, (about, chosen)) in enumerate(stops.items(), 1):
-            stop = config[name]
-            print(f"{number} of {len(stops)}: {stop.title}", flush=True)
-            found = studies.run_study(stop, workdir / name)
+            stop, found = config[name], reports[name]
             records += [{"stop": name, **record} for record in found.records]
             text = f"{about} {found.lead} All of it is in {name}/report.html, beside this page."
             sections.append(Section(f"{number}. {stop.title}", text, is_part=True))
             sections += [section for section in found.sections if section.title.startswith(chosen)]
         folder.write_results(workdir, config.to_dict(), records)
         lead = (
-            "All three systems on the built-in simulator, each cut down to take minutes. No figure "
-            f"here is from measured data. {budget_note(config.budget)}"
+            "All three systems on the built-in simulator, each cut down to a small run. No figure "
+            "here is from measured data. The stops shared the cores, so the times in their own "
+            f"reports are longer than they would be alone. {budget_note(config.budget)}"
         )
         write_report(
             workdir / "report.html", config.title, report := Report(records, lead, sections)

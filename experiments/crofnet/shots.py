@@ -20,7 +20,7 @@ from experiments.crofnet.settings import read_recipe
 from experiments.crofnet.shots_report import CURVES, setting_name
 from experiments.crofnet.trials import Trial, training_sets
 from experiments.datasets import ALL, Protocol, Shots
-from experiments.studies import Part, Plan, Study
+from experiments.studies import Part, Plan, Study, side_by_side
 from hrrpjax import devices, fewshot, metrics
 from hrrpjax.cli.terminal import progress_bar
 
@@ -61,6 +61,7 @@ def study(config: ConfigDict, workdir: Path) -> Study:
             config, protocol, {trial: found.parts[_name(trial)] for trial in planned}, cost()
         ),
         protocol.fingerprint,
+        untimed=parts if config.together == 1 else (),
         facts=lambda: {"model": cost()},
     )
 
@@ -91,6 +92,9 @@ def _train(
 ) -> dict[Trial, Part]:
     recipe, folder = read_recipe(config), workdir / "checkpoints" / _name(group[0])
     keys = [trials.episode_key(config.seeds.training, trial) for trial in group]
+    if group[0].training == "sim+measured":  # Both domains may have to be simulated.
+        split = functools.partial(protocol.split, group[0].view, group[0].shots, group[0].episode)
+        list(side_by_side([split, protocol.simulate]))
     sets = [training_sets(config, protocol, trial) for trial in group]
     runs = [fewshot.Run(key, *own, recipe) for key, own in zip(keys, sets, strict=True)]
     steps = sum(recipe.schedule(*(len(x or ()) for x in sets[0])).values())

@@ -61,9 +61,11 @@ def study(config: ConfigDict, workdir: Path) -> Study:
         for conditioning in config.conditionings
         for model in (*config.models, "controls")
     }
-    return Study(
-        dict(plan), "simulated", ships.ORIGIN, lambda found: _sections(config, fleet(), found)
-    )
+
+    def sections(found: Findings) -> Iterator[Section]:
+        return _sections(config, fleet(), found)
+
+    return Study(dict(plan), "simulated", ships.ORIGIN, sections, untimed=plan)
 
 
 def _shown(held_out: ProfileSet) -> ProfileSet:

@@ -30,13 +30,15 @@ def open_fleet(config: ConfigDict, workdir: Path) -> Callable[[], generative.Ref
         aspects_deg = jax.random.uniform(aspect_key, (len(ships), rows), maxval=360)
         return sim.simulate_ships(sea_key, ships, aspects_deg)
 
+    sizes = {"train": config.ships.training_rows, config.scored_on: config.ships.held_out_rows}
+    sets = [
+        kept(workdir / "data" / f"{part}.npz", functools.partial(simulate, part, rows))
+        for part, rows in sizes.items()
+    ]
+
     @functools.cache
     def reference() -> generative.Reference:
-        sizes = {"train": config.ships.training_rows, config.scored_on: config.ships.held_out_rows}
-        training, held_out = (
-            kept(workdir / "data" / f"{part}.npz", functools.partial(simulate, part, rows))()
-            for part, rows in sizes.items()
-        )
+        training, held_out = (get() for get in sets)
         key = jax.random.key(config.seeds.split)
         return generative.reference(jax.random.fold_in(key, 1), training, held_out, config.queries)
 

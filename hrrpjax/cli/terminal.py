@@ -1,6 +1,7 @@
 """What commands show: text that stays text, tables and progress."""
 
 import sys
+import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -30,7 +31,11 @@ def print_table(columns: Mapping[str, Iterable[object]]) -> None:
 
 
 def progress_bar(items: Iterable[Any] | None = None, **options: Any) -> tqdm:
-    """A live bar on a terminal, and a line now and then in a log file. Quick work shows none."""
+    """A live bar on a terminal, and a line now and then in a log file.
+
+    Quick work shows none. Nor does work in a thread, whose bars would tangle with each other.
+    """
     interval_s = 0.5 if sys.stderr.isatty() else 30
     timing = {"delay": interval_s, "mininterval": interval_s, "maxinterval": interval_s}
+    options.setdefault("disable", threading.current_thread() is not threading.main_thread())
     return tqdm(items, leave=False, smoothing=0, **timing, **options)

@@ -6,10 +6,12 @@ import time
 from pathlib import Path
 
 import jax
+import jaxlib.utils
 from jax._src import compilation_cache
 
 _WORTH_KEEPING_S = 0.05  # JAX's own second would miss the many small programs of a short command
 _MOST_BYTES, _MOST_ENTRIES = 2**29, 4000
+_ONLY_FATAL = 3
 
 
 def cache_compilations() -> None:
@@ -20,6 +22,9 @@ def cache_compilations() -> None:
     call mends that folder by `tidy`.
     """
     settings = jax.config.values
+    if jax.__version_info__ == (0, 10, 1) and settings["jax_logging_level"] in (None, "NOTSET"):
+        # It logs pages of false alarms about the CPU's features for each program that it loads.
+        jaxlib.utils.absl_set_min_log_level(_ONLY_FATAL)
     if settings["jax_compilation_cache_dir"] or not settings["jax_enable_compilation_cache"]:
         return
     with contextlib.suppress(OSError, RuntimeError):

@@ -207,7 +207,10 @@ def _review(
     return recipe.held_out_loss(generator.weights, held_out, key), copies
 
 
-_init = jax.jit(lambda recipe, *args: recipe.init(*args))
+# It runs once, for milliseconds, so optimising it would only add seconds.
+_init = jax.jit(
+    lambda recipe, *args: recipe.init(*args), compiler_options={"xla_backend_optimization_level": 0}
+)
 
 
 def _magnitudes(rows: np.ndarray) -> np.ndarray:

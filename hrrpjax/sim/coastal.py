@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrrpjax.data import ProfileSet, map_batched
+from hrrpjax.devices import on_cores
 from hrrpjax.metrics import snr_db
 from hrrpjax.signal import Band, target_span, taylor_window, to_profile
 from hrrpjax.sim.domains import Variation, perturb
@@ -121,7 +122,7 @@ def simulate_ships(
         jax.random.split(key, len(ships)), pad_alike(targets).values(), aspects, strict=True
     )
     return ProfileSet(
-        np.concatenate([_sweep(*look, radar) for look in looks]),
+        np.concatenate(on_cores(lambda look: _sweep(*look, radar), [*looks])),
         labels=np.repeat(np.arange(len(ships)), rows),
         class_names=tuple(ships),
         aspect_deg=aspects.ravel(),

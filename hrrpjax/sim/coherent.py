@@ -8,6 +8,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from hrrpjax.data import ProfileSet, concatenate, map_batched
+from hrrpjax.devices import on_cores
 from hrrpjax.signal import Band
 from hrrpjax.sim.physics import ROUGH_GROUND, echo
 from hrrpjax.sim.recording import record
@@ -55,13 +56,10 @@ def simulate_bursts(
     """Complex profiles in `WIDE_BAND`: for each target and aspect, a burst over 1° of turn."""
     aspects = np.atleast_1d(np.asarray(aspects_deg, np.float32))
     sensor = BURST_SENSOR._replace(pulses=pulses, snr_db=snr_db)
-    looks = zip(jax.random.split(key, len(targets)), pad_alike(targets).items(), strict=True)
-    return concatenate(
-        [
-            record(own, np.asarray(bursts(x, aspects, 1.0, pulses)), name, aspects, sensor, True)
-            for own, (name, x) in looks
-        ]
-    ).with_classes(list(targets))
+    echoes = on_cores(lambda x: bursts(x, aspects, 1.0, pulses), [*pad_alike(targets).values()])
+    looks = zip(jax.random.split(key, len(targets)), echoes, targets, strict=True)
+    parts = [record(*look, aspects, sensor, is_coherent=True) for look in looks]
+    return concatenate(parts).with_classes(list(targets))
 
 
 @jax.jit

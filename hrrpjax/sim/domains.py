@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrrpjax.data import ProfileSet, map_batched
+from hrrpjax.devices import on_cores
 from hrrpjax.signal import Band
 from hrrpjax.sim.scatterers import Target, pad_alike
 from hrrpjax.sim.sensor import Sensor, check_window, observe
@@ -77,11 +78,8 @@ def simulate(
     if not targets or not aspects.size:
         raise ValueError("give at least one target and one aspect")
     check_window(targets, sensor)
-    keys = jax.random.split(key, len(targets))
-    profiles = [
-        _sweep(class_key, target, aspects, depression_deg, variation, sensor)
-        for class_key, target in zip(keys, pad_alike(targets).values(), strict=True)
-    ]
+    looks = zip(jax.random.split(key, len(targets)), pad_alike(targets).values(), strict=True)
+    profiles = on_cores(lambda x: _sweep(*x, aspects, depression_deg, variation, sensor), [*looks])
     return ProfileSet(
         np.concatenate(profiles),
         labels=np.repeat(np.arange(len(targets)), len(aspects)),

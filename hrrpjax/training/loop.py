@@ -214,7 +214,7 @@ def _count_finite(losses: np.ndarray) -> int:
 
 @jax.jit
 def _is_finite(params: PyTree) -> jax.Array:
-    return jnp.stack([jnp.isfinite(x).all() for x in jax.tree.leaves(params)]).all()
+    return jnp.isfinite(jnp.concatenate([x.ravel() for x in jax.tree.leaves(params)])).all()
 
 
 def _joined(parts: list[History]) -> History:

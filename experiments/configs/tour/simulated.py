@@ -15,7 +15,8 @@ def get_config() -> ConfigDict:
     """The experiment at the `cpu` budget."""
     config = ConfigDict({"task": "tour", "title": "A tour of hrrpjax", "budget": "cpu"})
     config.crofnet = demo.get_config()
-    config.crofnet.update({"shots": (1, 5), "repeats": 0})
+    config.crofnet.update({"shots": (5,), "episodes": 1, "repeats": 0})
+    config.crofnet.simulator.rows_per_class = 70
     config.tracks = mstar_tracks.get_config()
     config.tracks.update({"title": "Tracks and aspect", "protocols": ("field",), "episodes": 1})
     config.tracks.update({"methods": ("kernel",), "open_set_episodes": 0, "looks": (1, 2, 3, 5)})
@@ -24,18 +25,24 @@ def get_config() -> ConfigDict:
     config.meshes.update(
         {"methods": ("kernel",), "models": ("exact",), "shots": (3,), "episodes": 2}
     )
-    config.meshes.aircraft = ("trainer", "bizjet", "drone")
-    config.meshes.simulator.update({"rows_per_class": 40, "field_rows_per_class": 30})
+    config.meshes.aircraft = ("trainer", "drone")
+    config.meshes.simulator.update({"rows_per_class": 16, "field_rows_per_class": 14})
 
     config.extraction = extraction.get_config()
-    config.extraction.trials = 30
+    config.extraction.update({"trials": 30, "oversamplings": (4,)})
     config.matching = snr_sweep.get_config()
-    config.matching.update({"cpis": (10,), "snrs_db": (0.0, 10.0, 20.0), "trials": 40})
-    config.matching.methods = ("speckle", "ssm-anm", "ssm-omp", "correlation")
+    config.matching.update({"cpis": (10,), "snrs_db": (0.0, 10.0, 20.0), "trials": 25})
+    config.matching.templates.aspects = 46
+    config.matching.methods = ("speckle", "ssm-anm", "correlation")
     config.generation = conditioning.get_config()
-    config.generation.update({"conditionings": ("both",), "queries": 500})
-    config.generation.ships.update({"count": 200, "training_rows": 30, "held_out_rows": 360})
-    config.generation.ddpm.steps, config.generation.gan.steps = 3000, 1000
+    config.generation.update({"conditionings": ("both",), "queries": 250})
+    config.generation.ships.update({"count": 100, "training_rows": 40, "held_out_rows": 240})
+    small = {
+        "size": {"channels": (24, 40)},
+        "held_out_share": 0.0,
+    }  # They stop long before copying.
+    config.generation.ddpm.update(small | {"steps": 1500, "loose_share": 0.0})
+    config.generation.gan.update(small | {"steps": 500, "discriminator": {"channels": (8, 16)}})
 
     config.budgets = {"smoke": {}, "paper": {}}
     for name in ("crofnet", "tracks", "meshes", "extraction", "matching", "generation"):
