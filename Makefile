@@ -7,7 +7,8 @@ TEST_ENV := JAX_DISABLE_MOST_OPTIMIZATIONS=1 JAX_PERSISTENT_CACHE_MIN_COMPILE_TI
 # XLA's older code generator compiles in half the time. It is used where XLA still has it.
 QUICK_XLA := XLA_FLAGS=--xla_cpu_use_fusion_emitters=false
 
-BENCHMARKS := training sweeps interruption scaling anm matching sampling simulator recognition commands
+BENCHMARKS := training sweeps interruption scaling anm matching sampling simulator recognition commands \
+	survey functions
 
 .PHONY: run test bench
 

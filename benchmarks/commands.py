@@ -19,10 +19,10 @@ from benchmarks import timing
 ROWS = (3000, 30_000)
 
 
-def cost(*words: object) -> dict[str, float]:
-    """The time and the peak memory of one command, in a process of its own."""
+def cost(*words: object, **options: Any) -> dict[str, float]:
+    """The time and the peak memory of one command, in a process with `Popen`'s `options`."""
     start, command = time.perf_counter(), [sys.executable, "-m", "hrrpjax", *map(str, words)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, command)

@@ -39,7 +39,10 @@ def _training(found: Any) -> Iterator[Row]:
     for name, job in jobs.items():
         own, times = found[name], found[name]["seconds"]
         share = f"{100 * own['share_of_product_rate']:.0f} % of {own['product_gflop_per_s']:.0f}"
-        peers = [f"{way[6:]} {_time(x)}" for way, x in times.items() if way.startswith("torch_")]
+        ways = {
+            way[6:].replace("_in_cpp", " in C++"): x for way, x in times.items() if "torch" in way
+        }
+        peers = [f"{way} {_time(x)}" for way, x in ways.items()]
         ours = f"{_time(times['hrrpjax'])}, at {share} GFLOP/s"
         yield Row(job, ours, f"PyTorch {', '.join(peers)}", found["ratios"][name])
         if plain := times.get("hrrpjax_weights_as_arguments"):
@@ -208,9 +211,18 @@ ROWS = {
 }
 
 
+def _growth(title: str, first: str, found: dict[str, Any]) -> Iterator[str]:
+    yield from ("", f"| {title} | Given | {first} | Again | Ten times as much |", "|---" * 5 + "|")
+    for name, own in found.items():
+        times = (own[run] for run in ("first", "again", "tenfold"))
+        cells = [_time(x["seconds"] if isinstance(x, dict) else x) for x in times]
+        yield f"| `{name}` | {own['given']} | {' | '.join(cells)} |"
+
+
 def table(folder: Path) -> str:
-    """The machines that the figures are from, and the table, in Markdown."""
-    found = {name: json.loads((folder / f"{name}.json").read_text("utf-8")) for name in ROWS}
+    """The machines that the figures are from, and the tables, in Markdown."""
+    names = *ROWS, "survey", "functions"
+    found = {name: json.loads((folder / f"{name}.json").read_text("utf-8")) for name in names}
     machines = " and ".join(dict.fromkeys(figures["machine"] for figures in found.values()))
     lines = [f"On {machines}, with PyTorch {found['training']['torch']}.", ""]
     lines += ["| Benchmark | Job | Ours | Beside | Ratio |", "|---|---|---|---|---|"]
@@ -218,6 +230,8 @@ def table(folder: Path) -> str:
         for number, row in enumerate(rows(found[name])):
             ratio = "" if row.ratio is None else _number(row.ratio)
             lines.append(f"| {' | '.join([f'`{name}`' * (number == 0), *row[:3], ratio])} |")
+    lines += _growth("Command, by `survey`", "Empty cache", found["survey"]["costs"])
+    lines += _growth("Function, by `functions`", "First call", found["functions"]["seconds"])
     return "\n".join(lines)
 
 

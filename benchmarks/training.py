@@ -3,14 +3,16 @@
 python -m benchmarks.training --json training.json    (needs PyTorch, from the extra `bench`)
 """
 
+import contextlib
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
+import torch._inductor.config
 
 from benchmarks import timing, torch_crofnet, torch_unet
 from hrrpjax import ProfileSet, fewshot, generative, metrics, training
@@ -47,14 +49,14 @@ def crofnet_step(backbone: fewshot.Conformer = fewshot.Conformer(), calls: int =
 
     plain = stage.replace(augmentation=fewshot.Augmentation.none())
     gradient = jax.jit(jax.value_and_grad(plain.loss, has_aux=True))
-    with jax.default_matmul_precision("highest"):
+    with _exactly():
         (loss, _), grads = gradient(model.params, bank, batch, key, stage.steps)
-    network, inputs = peer(_FLAX_GELU)
-    theirs = torch_crofnet.loss(network, *inputs)
-    differences = {
-        "loss": _difference([loss], [theirs]),
-        "gradient": _gradient_difference(torch_crofnet.state_dict(grads), network, theirs),
-    }
+        network, inputs = peer(_FLAX_GELU)
+        theirs = torch_crofnet.loss(network, *inputs)
+        differences = {
+            "loss": _difference([loss], [theirs]),
+            "gradient": _gradient_difference(torch_crofnet.state_dict(grads), network, theirs),
+        }
     optimizer = functools.partial(torch.optim.AdamW, weight_decay=stage.weight_decay)
     jobs = _our_steps(stage, batch, model.params, bank, calls)
     jobs |= _their_steps(peer, torch_crofnet.loss, optimizer, calls)
@@ -86,38 +88,41 @@ def crofnet_latency(backbone: fewshot.Conformer = fewshot.Conformer(), calls: in
     """
     model = fewshot.init_model(jax.random.key(0), 10, 128, backbone)
     profiles = np.random.default_rng(0).rayleigh(size=(calls, 1, 128)).astype(np.float32)
-    network = torch_crofnet.CrofNet(model).to(_device()).eval()
 
-    def label(profile: torch.Tensor) -> torch.Tensor:
-        return network(profile)[1].argmax(1)
+    def peer(*gelu: torch_crofnet.Activation) -> torch_crofnet.CrofNet:
+        return torch_crofnet.CrofNet(model, *gelu).to(_device()).eval()
+
+    # Inductor fails on the fused encoder, which any other activation turns off.
+    fused, unfused = peer(), peer(functools.partial(torch.nn.functional.gelu))
 
     @torch.inference_mode()
     def label_all(label: Callable[[torch.Tensor], torch.Tensor]) -> list[float]:
         return [label(torch.as_tensor(x, device=_device())).item() for x in profiles]
 
-    def frozen_peer(**options: bool) -> Callable[[], list[float]]:
-        """Dynamo reads the global setting as it compiles, and not `torch.compile`'s options."""
-        torch.compiler.reset()
-        with torch._inductor.config.patch(freezing=True, **options):
-            label_all(compiled := torch.compile(lambda x: label(x)))
-        return functools.partial(label_all, compiled)
+    def compiled(label: Callable[[torch.Tensor], torch.Tensor], **settings: bool) -> Any:
+        """Dynamo reads the global settings as it compiles, and keeps a program for each lambda."""
+        with torch._inductor.config.patch(**settings):
+            (job := functools.partial(label_all, torch.compile(label)))()
+        return job
 
-    with jax.default_matmul_precision("highest"):
+    with _exactly():
         features = fewshot.features(model, profiles[:, 0])
         cosines = fewshot.class_cosines(features, model.params["centers"])
+        theirs = peer(_FLAX_GELU)(_tensor(profiles[:, 0]))[1]
     frozen = jax.jit(functools.partial(fewshot.predict, model))
     jobs: dict[str, Callable[[], Any]] = {
         "hrrpjax": lambda: [np.asarray(frozen(x)).item() for x in profiles],
         "hrrpjax_weights_as_arguments": lambda: [
             np.asarray(fewshot.predict(model, x)).item() for x in profiles
         ],
-        "torch_eager": functools.partial(label_all, label),
-        "torch_compiled": functools.partial(label_all, torch.compile(label)),
-        "torch_frozen": functools.partial(
-            label_all, torch.compile(lambda x: label(x), options={"freezing": True})
+        "torch_eager": lambda: label_all(lambda x: fused(x)[1].argmax(1)),
+        "torch_compiled": compiled(lambda x: unfused(x)[1].argmax(1)),
+        "torch_frozen": compiled(lambda x: unfused(x)[1].argmax(1), freezing=True),
+        "torch_frozen_in_cpp": compiled(
+            lambda x: unfused(x)[1].argmax(1), freezing=True, cpp_wrapper=True
         ),
     }
-    differences = {"cosines": _difference([cosines], [network(_tensor(profiles[:, 0]))[1]])}
+    differences = {"cosines": _difference([cosines], [theirs])}
     flops = metrics.count_flops(fewshot.predict, model, profiles[0])
     return Contest(jobs, calls, flops, differences)
 
@@ -144,17 +149,15 @@ def unet_step(task: generative.Diffusion = generative.Diffusion(), calls: int = 
 
     inputs = batch[0], rng.integers(1, generative.TIMESTEPS + 1, task.batch_size), batch[1]
     gradient = jax.jit(jax.grad(energy, has_aux=True))
-    with jax.default_matmul_precision("highest"):
+    with _exactly():
         grads, v = gradient(params["generator"], *inputs)
-    network, _ = peer()
-    theirs, ours = (
-        network(*map(_tensor, inputs)),
-        torch_unet.state_dict(network, grads["params"], task.size),
-    )
-    differences = {
-        "output": _difference([v], [theirs]),
-        "gradient": _gradient_difference(ours, network, theirs.square().mean()),
-    }
+        network, _ = peer()
+        theirs = network(*map(_tensor, inputs))
+        ours = torch_unet.state_dict(network, grads["params"], task.size)
+        differences = {
+            "output": _difference([v], [theirs]),
+            "gradient": _gradient_difference(ours, network, theirs.square().mean()),
+        }
     optimizer = functools.partial(torch.optim.Adam, betas=(0.9, 0.99))
     jobs = _our_steps(task, batch, params, params["generator"], calls)
     jobs |= _their_steps(peer, torch_unet.loss, optimizer, calls, task.averaging)
@@ -190,6 +193,15 @@ def _their_steps(
         return job
 
     return {"torch_eager": steps(loss), "torch_compiled": steps(torch.compile(loss))}
+
+
+@contextlib.contextmanager
+def _exactly() -> Iterator[None]:
+    """Both sides in full precision. After it both may use TF32 on a GPU, as JAX does by default."""
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    with jax.default_matmul_precision("highest"):
+        yield
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = True
 
 
 def _device() -> str:

@@ -23,7 +23,15 @@ _GENERATORS = {
     "ddpm": {"held_out_share": 0.0, "loose_share": 0.0},
     "gan": {"held_out_share": 0.0, "energy_weight": 0.0, "noise_channels": 0},
 }
-_RETUNED = r"(generation\.)?(ddpm|gan)\.(steps|aspect_jitter_deg|mse_weight|clip|discriminator\..*)"
+_RETUNED = "|".join(
+    [
+        r"(generation\.)?(ddpm|gan)\.(steps|aspect_jitter_deg|mse_weight|clip|discriminator\..*)",
+        # The tour's stops have become smaller.
+        r"crofnet\.(shots|episodes|simulator\.rows_per_class)",
+        r"extraction\.oversamplings|matching\.(trials|templates\.aspects|methods)",
+        r"generation\.(queries|ships\..*|(ddpm|gan)\.size\.channels)",
+    ]
+)
 _LATER_METHODS = r"cnn-plain|speckle|vector-correlation|.*-paper"
 _LATER_STOPS = ("tracks", "meshes")
 
@@ -57,10 +65,9 @@ def as_begun(config: ConfigDict, workdir: Path) -> ConfigDict:
         value = tuple(value) if isinstance(value, list) else value
         if re.fullmatch(_RETUNED, key) and asked.get(key, value) != value:
             kept[key] = value
-    for key in filter(old.__contains__, ("methods", "matching.methods")):
-        names = tuple(asked.get(key, ()))
-        if (earlier := tuple(x for x in names if not re.fullmatch(_LATER_METHODS, x))) != names:
-            kept[key] = earlier
+    names = tuple(asked.get("methods", ())) if "methods" in old else ()
+    if (earlier := tuple(x for x in names if not re.fullmatch(_LATER_METHODS, x))) != names:
+        kept["methods"] = earlier
     if kept:
         print(f"{workdir} keeps the pipeline that it began with: {kept}")
         config.update_from_flattened_dict(kept)

@@ -23,6 +23,7 @@ from ml_collections import ConfigDict
 
 from experiments import configuration
 from experiments.configuration import UsageError
+from hrrpjax.lazy import lasting_imports
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,7 +64,8 @@ def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
         for name, summary in configuration.available().items():
             print(f"{name:24} {summary}")
         return
-    config = configuration.load(args.config, overrides)
+    with lasting_imports():
+        config = configuration.load(args.config, overrides)
     if args.list:
         for key, value in configuration.flatten(config.to_dict()):
             print(f"{key} = {value!r}")

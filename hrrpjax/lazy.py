@@ -1,7 +1,10 @@
 """Packages whose parts are imported when they are first used, since JAX takes a second to."""
 
+import contextlib
+import gc
 import importlib
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
@@ -15,3 +18,17 @@ def importer(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
         return module if homes[name] == name else getattr(module, name)
 
     return find
+
+
+@contextlib.contextmanager
+def lasting_imports() -> Iterator[None]:
+    """For a command's first imports, whose many objects the garbage collector then never visits."""
+    if "jax" in sys.modules:  # Another program has called the command, and may hold garbage.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

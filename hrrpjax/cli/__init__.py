@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from hrrpjax.cli.parser import build_parser
+from hrrpjax.lazy import lasting_imports
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,8 +20,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     module, _, function = args.run.partition(".")
     try:
-        importlib.import_module("hrrpjax.devices").cache_compilations()
-        getattr(importlib.import_module(f"hrrpjax.cli.{module}"), function)(args)
+        with lasting_imports():
+            importlib.import_module("hrrpjax.devices").cache_compilations()
+            command = getattr(importlib.import_module(f"hrrpjax.cli.{module}"), function)
+        command(args)
     except KeyboardInterrupt:
         print("\ninterrupted: nothing was written", file=sys.stderr)
         return 130

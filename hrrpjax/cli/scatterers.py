@@ -9,6 +9,7 @@ from hrrpjax import matching, signal
 from hrrpjax.cli import inputs, outputs
 from hrrpjax.cli.terminal import progress_bar, say
 from hrrpjax.data import ProfileSet, with_tracks
+from hrrpjax.devices import on_cores
 from hrrpjax.matching.finding import check_unwindowed
 
 _MOST_PULSES = 1024
@@ -25,15 +26,18 @@ def scatterers(args: argparse.Namespace) -> None:
     cell, unit = data.range_spacing_m or 1, "m" if data.range_spacing_m else "cells"
     options: dict[str, Any] = {"window": args.window or "none", "noise_rms": args.noise_rms}
     options["gate"] = args.gate and np.divide(args.gate, cell)
+
+    def solve(rows: np.ndarray) -> matching.BurstScatterers:
+        limits = args.dynamic_range_db, args.most
+        return matching.burst_scatterers(data.profiles[rows], *limits, **options)
+
     with inputs.about(args.file):
         bursts = _bursts(data, args.pulses)
         bursts = [rows for rows in bursts if args.profile is None or args.profile - 1 in rows]
         if args.window is None:
             check_unwindowed(np.asarray(data.profiles[:_MOST_PULSES]))
-        found = [
-            matching.burst_scatterers(data.profiles[x], args.dynamic_range_db, args.most, **options)
-            for x in progress_bar(bursts, unit="burst")
-        ]
+        with progress_bar(total=len(bursts), unit="burst") as bar:
+            found = on_cores(solve, bursts, bar.update)
     _explain(data, bursts, found, args)
 
     rows = np.concatenate(bursts)

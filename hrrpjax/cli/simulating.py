@@ -13,6 +13,7 @@ from hrrpjax import io, sim
 from hrrpjax.cli import drawing, inputs, meshes, outputs, radar
 from hrrpjax.cli.terminal import progress_bar, say
 from hrrpjax.data import ProfileSet, concatenate
+from hrrpjax.devices import on_cores
 from hrrpjax.recognition.preprocessing import respell
 from hrrpjax.signal import SPEED_OF_LIGHT_M_S
 from hrrpjax.sim.coherent import BURST_SENSOR
@@ -133,20 +134,24 @@ def _built_in(
     targets = targets or {name: sim.vehicle(name) for name in args.classes or sim.MSTAR_CLASSES}
     check_window(targets := sim.pad_alike(targets), sensor)
     keys = jax.random.split(jax.random.key(args.seed), len(targets))
-    for key, (name, target) in zip(keys, progress_bar(targets.items(), unit="target"), strict=True):
+
+    def observe(key: jax.Array, name: str, target: sim.Target) -> ProfileSet:
         if fleet and not is_described:
-            yield sim.simulate_ships(key, {name: fleet[name]._replace(target=target)}, aspects_deg)
-        elif args.field:
-            yield sim.simulate_field(key, {name: target}, aspects_deg)
-        elif is_coherent:
+            return sim.simulate_ships(key, {name: fleet[name]._replace(target=target)}, aspects_deg)
+        if args.field:
+            return sim.simulate_field(key, {name: target}, aspects_deg)
+        if is_coherent:
             look = sensor.aperture_deg, sensor.pulses, sensor.band, depression_deg
             echoes = np.asarray(sim.bursts(target, aspects_deg, *look, sensor.ground_reflection))
-            yield sim.record(key, echoes, name, aspects_deg, sensor, True)
-        else:
-            data = sim.simulate(key, {name: target}, aspects_deg, depression_deg, sensor)
-            sizes = ("length_m", "width_m") if fleet else ()
-            facts: Any = {x: np.full(len(data), float(getattr(fleet[name], x))) for x in sizes}
-            yield dataclasses.replace(data, **facts)
+            return sim.record(key, echoes, name, aspects_deg, sensor, True)
+        data = sim.simulate(key, {name: target}, aspects_deg, depression_deg, sensor)
+        sizes = ("length_m", "width_m") if fleet else ()
+        facts: Any = {x: np.full(len(data), float(getattr(fleet[name], x))) for x in sizes}
+        return dataclasses.replace(data, **facts)
+
+    with progress_bar(total=len(targets), unit="target") as bar:
+        looks = zip(keys, targets, targets.values(), strict=True)
+        yield from on_cores(lambda look: observe(*look), [*looks], bar.update)
 
 
 def _ground(

@@ -9,7 +9,6 @@ from hrrpjax.devices.cores import (
     in_batches,
     on_cores,
     one_lapack_thread,
-    side_by_side,
 )
 from hrrpjax.devices.processes import agree, holding, on_first
 from hrrpjax.devices.sharding import ROWS, by_rows, map_rows, mesh, on_shards, replicate, split
@@ -32,6 +31,5 @@ __all__ = [
     "one_lapack_thread",
     "portable",
     "replicate",
-    "side_by_side",
     "split",
 ]

@@ -60,16 +60,6 @@ def on_cores(
     return found
 
 
-def side_by_side(
-    function: Callable[[Any], Any],
-    items: Sequence[Any],
-    progress: Callable[[int], object] | None = None,
-) -> list[Any]:
-    """`on_cores` for work in NumPy, whose BLAS meanwhile keeps to one thread for each item."""
-    with blas_threads(1) if len(items) > 1 else contextlib.nullcontext():
-        return on_cores(function, items, progress)
-
-
 def in_batches(
     function: Callable[[np.ndarray], Any],
     rows: np.ndarray,
@@ -85,7 +75,8 @@ def in_batches(
         return in_chunks(function, rows, batch_size(on_cpu), progress)
     batches = [rows[first : first + on_cpu] for first in range(0, len(rows), on_cpu)]
     sizes = map(len, batches)
-    found = side_by_side(function, batches, progress and (lambda _: progress(next(sizes))))
+    with blas_threads(1) if len(batches) > 1 else contextlib.nullcontext():  # one for each batch
+        found = on_cores(function, batches, progress and (lambda _: progress(next(sizes))))
     return found[0] if len(found) == 1 else jax.tree.map(lambda *x: np.concatenate(x), *found)
 
 

@@ -120,13 +120,27 @@ class _Pool(NamedTuple):
 
         return functools.partial(in_batches, some, progress=self.progress)
 
+    def gram(self, centres: np.ndarray) -> np.ndarray:
+        """`compare` of `centres` with themselves. NumPy takes any shapes, so it does half."""
+        if not is_on_cpu():
+            return self.compare(centres)(centres)
+        own = _take(self.described, centres)
+        both = own, template_scales(self.kernel, own.templates)
+
+        def onward(rows: np.ndarray) -> np.ndarray:
+            seen = similarity(self.kernel, _take(own, rows), *_take(both, slice(rows[0], None)))
+            return np.pad(seen, ((0, 0), (rows[0], 0)))
+
+        upper = in_batches(onward, np.arange(len(centres)), progress=self.progress)
+        return np.maximum(upper, upper.T)
+
     def regress(
         self, rows: np.ndarray, targets: np.ndarray, noise: np.ndarray | float, centres: int
     ) -> _Regression:
         """Fit `targets` at those `rows`, of which the first are centres."""
         compare, noise = self.compare(chosen := rows[:centres]), np.broadcast_to(noise, len(rows))
         problem = ridge.RidgeProblem(
-            lambda some: compare(rows[some]), len(chosen), targets, noise, self.folds[rows]
+            lambda some: compare(rows[some]), self.gram(chosen), targets, noise, self.folds[rows]
         )
         return _Regression(chosen, *ridge.solve(problem, self.folds.max() + 1))
 

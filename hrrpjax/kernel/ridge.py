@@ -20,14 +20,14 @@ class RidgeProblem(NamedTuple):
 
     Attributes:
         similarities: gives `(rows, centres)` for some row numbers.
-        centres: how many there are.
+        gram: those of the centres themselves, `(centres, centres)`.
         targets: `(rows, outputs)`.
         noise: `(rows,)`, the variance allowed to each.
         folds: `(rows,)`, the fold that leaves each out, or -1.
     """
 
     similarities: Callable[[np.ndarray], np.ndarray]
-    centres: int
+    gram: np.ndarray
     targets: np.ndarray
     noise: np.ndarray
     folds: np.ndarray
@@ -52,21 +52,20 @@ def solve(problem: RidgeProblem, folds: int = 0) -> Solved:
     is linear in the rows and whose memory does not depend on them. Either way a fold is taken out
     of the solution again, which is much less work than a new fit.
     """
-    method = _exact if problem.centres == len(problem.targets) else _nystrom
+    method = _exact if len(problem.gram) == len(problem.targets) else _nystrom
     owners = np.where(problem.folds < folds, problem.folds, -1)
-    is_large = problem.centres >= _THREADED_FROM
-    among = problem.similarities(np.arange(problem.centres))
-    linalg(among)  # so that its BLAS is loaded
+    is_large = len(problem.gram) >= _THREADED_FROM
+    linalg(problem.gram)  # so that its BLAS is loaded
     with blas_threads(count_cores()) if is_large else contextlib.nullcontext():
-        return method(problem._replace(folds=owners), among, folds)
+        return method(problem._replace(folds=owners), folds)
 
 
-def _exact(problem: RidgeProblem, among: np.ndarray, folds: int) -> Solved:
+def _exact(problem: RidgeProblem, folds: int) -> Solved:
     """With `A` for the inverse of the noisy Gram matrix, a fold `f` is missed by `A_ff⁻¹ w_f`."""
     held, outputs = np.flatnonzero(problem.folds >= 0), problem.targets.shape[1]
-    wanted = np.c_[problem.targets, np.arange(len(among))[:, None] == held]
+    wanted = np.c_[problem.targets, np.arange(len(problem.gram))[:, None] == held]
     weights, inverse = np.split(
-        np.asarray(_solve(_root(among, problem.noise), wanted)), [outputs], 1
+        np.asarray(_solve(_root(problem.gram, problem.noise), wanted)), [outputs], 1
     )
     fitted, left_out = [weights], np.zeros(weights.shape)
     for fold in range(folds):
@@ -77,10 +76,10 @@ def _exact(problem: RidgeProblem, among: np.ndarray, folds: int) -> Solved:
     return Solved(np.stack(fitted), left_out)
 
 
-def _nystrom(problem: RidgeProblem, among: np.ndarray, folds: int) -> Solved:
+def _nystrom(problem: RidgeProblem, folds: int) -> Solved:
     """In the basis of `root` the norm is the plain one, so the equations are well conditioned."""
-    rows, count = np.arange(len(problem.targets)), problem.centres
-    root, deviations = _root(among, np.full(count, _JITTER * count**0.5)), problem.noise**0.5
+    rows, count = np.arange(len(problem.targets)), len(problem.gram)
+    root, deviations = _root(problem.gram, np.full(count, _JITTER * count**0.5)), problem.noise**0.5
     blocks = [  # The folds' come last, so that they are still at hand.
         block
         for members in (rows[problem.folds == fold] for fold in np.unique(problem.folds))
@@ -90,7 +89,7 @@ def _nystrom(problem: RidgeProblem, among: np.ndarray, folds: int) -> Solved:
     @functools.lru_cache(_KEPT_BLOCKS)
     def features(number: int) -> Array:
         chosen = blocks[number]
-        known, rest = among[chosen[chosen < count]], chosen[chosen >= count]
+        known, rest = problem.gram[chosen[chosen < count]], chosen[chosen >= count]
         seen = np.vstack([known, problem.similarities(rest)]) if len(rest) else known
         return _whiten(root, seen, deviations[chosen])
 
@@ -103,7 +102,7 @@ def _nystrom(problem: RidgeProblem, among: np.ndarray, folds: int) -> Solved:
     def fit(normal: Array, moments: Array) -> Array:
         return _solve(_root(normal, np.ones(count)), moments)
 
-    nothing = np.zeros_like(among), np.zeros((count, problem.targets.shape[1]))
+    nothing = np.zeros_like(problem.gram), np.zeros((count, problem.targets.shape[1]))
     whole = add(range(len(blocks)), 1.0, nothing)
     fitted, left_out = [fit(*whole)], np.zeros(problem.targets.shape)
     for fold in range(folds):

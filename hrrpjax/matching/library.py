@@ -57,9 +57,13 @@ class Library(NamedTuple):
         if self.method is None:
             is_plain = dataclasses.replace(self.extraction, align=True) == Extraction()
             return "speckle" if is_plain and self.scoring == Scoring() else "ssm-anm"
-        if self.method not in METHODS:
-            raise ValueError(f"method cannot be {self.method!r}: choose from {', '.join(METHODS)}")
+        _check_method(self.method)
         return self.method
+
+
+def _check_method(method: str | None) -> None:
+    if method not in (None, *METHODS):
+        raise ValueError(f"method cannot be {method!r}: choose from {', '.join(METHODS)}")
 
 
 def build_library(
@@ -86,10 +90,11 @@ def build_library(
     Returns:
         A library for `match`, with no threshold until `calibrate` sets one.
     """
+    _check_method(method)
+    range_spacing_m = _checked(range_spacing_m)
     names, aspects = _describe(bursts, types, aspect_deg)
     made = from_signatures(signatures(bursts, extraction), names, aspects, extraction, scoring)
-    made = made._replace(method=method, range_spacing_m=_checked(range_spacing_m))
-    return made._replace(method=method and made.matcher)
+    return made._replace(method=method, range_spacing_m=range_spacing_m)
 
 
 def extend_library(

@@ -54,6 +54,7 @@ METHODS = {
 }
 _ENOUGH_HELD_OUT = 500  # groups, after which no further fold is fitted. Twice that for the kernel.
 _UNCALIBRATED_LOG_ODDS = 5.0  # of a typical training row. It suits one shot of the tuning sector.
+_CROWDING = 0.85  # It suits one and two shots of 50 and of 200 simulated ships.
 _MARGIN_ROWS = 256
 
 
@@ -152,7 +153,10 @@ def fit(
             own = fold_models[fold] if fold_models else train(jax.random.fold_in(key, fold), *sets)
             yield holdout.FoldFit(own, fit_aspects()(owners != fold))
 
-    calibration, known_scores = by_rule(_UNCALIBRATED_LOG_ODDS / margin, len(names)), np.zeros(0)
+    # A ridge regression shares a new row's score among all similar classes, so many need more.
+    crowding = 1 + has_folds * _CROWDING * np.log(max(1, len(names) / 10))
+    calibration = by_rule(crowding * _UNCALIBRATED_LOG_ODDS / margin, len(names))
+    known_scores = np.zeros(0)
     if (folds or has_folds) and holdout.can_hold_out(counts):
         held = holdout.hold_out(trial_key, measured, groups, owners, fold_fits(), prepare)
         is_joined = has_folds if hidden_aspect is None else hidden_aspect

@@ -12,9 +12,9 @@ from hrrpjax.recognition import tracks
 from hrrpjax.recognition.assumptions import check_assumptions
 from hrrpjax.recognition.fusion import Look, TrackState, Verdict
 from hrrpjax.recognition.preprocessing import to_window
-from hrrpjax.recognition.recogniser import Recogniser, over_rows
+from hrrpjax.recognition.recogniser import Recogniser, compiled_verdicts, over_rows, verdicts
 
-_LOOKS_AT_ONCE = 256
+_FEW_LOOKS, _LOOKS_AT_ONCE = 32, 256
 
 
 class Prediction(NamedTuple):
@@ -141,7 +141,7 @@ def follow(
 
         def judge(rows: np.ndarray) -> Verdict:
             given = recogniser, profiles[rows], aspect_deg[rows, 0], error_deg or 0.0, shares
-            return (_compiled_judge if is_compiled else _judge)(*given)
+            return (compiled_verdicts if is_compiled else verdicts)(*given)[0]
 
         rows = np.arange(len(owners))
         found = judge(rows) if is_compiled else over_rows(recogniser.model, judge, rows, progress)
@@ -160,15 +160,9 @@ def follow(
         states, found = _scan(constants, states, looks, aspect_deg[order[places]], is_first[places])
         return found
 
-    found = in_chunks(advance, np.arange(len(order)), batch_size(_LOOKS_AT_ONCE), progress)
+    size = _FEW_LOOKS if len(order) <= 2 * _FEW_LOOKS else batch_size(_LOOKS_AT_ONCE)
+    found = in_chunks(advance, np.arange(len(order)), size, progress)
     return Verdict(*(x[np.argsort(order)] for x in found))
-
-
-def _judge(recogniser: Recogniser, profiles: np.ndarray, *given: Any) -> Verdict:
-    return recogniser.judge(recogniser.look(profiles)[0], *given)
-
-
-_compiled_judge = jax.jit(_judge)
 
 
 @jax.jit

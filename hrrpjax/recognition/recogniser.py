@@ -83,9 +83,10 @@ class Recogniser(struct.PyTreeNode):
         It takes magnitudes `(rows, window.cells)` at any gain, with their targets anywhere. For a
         single row it compiles, as `predict` does.
         """
-        return (_compiled_call if len(profiles) == 1 and self.can_compile else _call)(
-            self, profiles
-        )
+        priors = np.full(len(self.class_names), 1 / len(self.class_names))
+        run = compiled_verdicts if len(profiles) == 1 and self.can_compile else verdicts
+        found, scored = run(self, profiles, np.full(len(profiles), np.nan), 0.0, priors)
+        return scored._replace(scores=found.scores, probabilities=found.probabilities)
 
     def look(self, profiles: Array) -> tuple[Look, Scored]:
         """What each of the magnitudes `(rows, window.cells)` says, and what the method finds."""
@@ -163,11 +164,10 @@ def over_rows(
     return in_batches(function, rows, int(size), progress)
 
 
-def _call(recogniser: Recogniser, profiles: Array) -> Scored:
+def verdicts(recogniser: Recogniser, profiles: Array, *given: Array) -> tuple[Verdict, Scored]:
+    """`Recogniser.judge` of each of `(rows, cells)` with what is `given`, and the method's own."""
     looks, scored = recogniser.look(profiles)
-    priors = np.full(len(recogniser.class_names), 1 / len(recogniser.class_names))
-    found = recogniser.judge(looks, np.full(len(profiles), np.nan), 0.0, priors)
-    return scored._replace(scores=found.scores, probabilities=found.probabilities)
+    return recogniser.judge(looks, *given), scored
 
 
-_compiled_call = jax.jit(_call)
+compiled_verdicts = jax.jit(verdicts)

@@ -19,7 +19,7 @@ def test_a_second_process_finds_the_first_ones_programs_unless_a_kill_cut_them_s
     def hits():
         options = {"env": env | {"XDG_CACHE_HOME": str(tmp_path)}, "capture_output": True}
         done = subprocess.run([sys.executable, "-c", PROGRAM], check=True, text=True, **options)
-        assert "Error reading" not in done.stderr
+        assert not done.stderr
         return done.stdout.count("cache_hits")
 
     assert hits() == 0

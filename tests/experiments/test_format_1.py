@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments import configuration, migration
+from experiments import configuration, migration, workdir
 from experiments.run import main
 
 SMALL = ["simulator.rows_per_class=2", "simulator.field_rows_per_class=6"]
@@ -52,3 +52,12 @@ def test_a_released_comparison_keeps_its_methods_and_a_tour_its_alignment(tmp_pa
     tour = begun("tour/simulated", {"task": "tour", "crofnet": {"task": "crofnet"}})
     assert tour.crofnet.alignment == "none"
     assert ("tracks" in tour, config.hidden_aspect) == (False, False)
+
+
+@pytest.mark.parametrize("budget", ["smoke", "cpu", "paper"])
+def test_a_released_tour_continues_at_its_own_sizes(tmp_path, budget):
+    released = json.loads((Path(__file__).with_name("format_1") / "tours.json").read_text())[budget]
+    (tmp_path / "config.json").write_text(json.dumps(released))
+    config = migration.as_begun(configuration.load("tour/simulated", {"budget": budget}), tmp_path)
+    with workdir.claim(tmp_path, config.to_dict()):
+        assert config.generation.ships.to_dict() == released["config"]["generation"]["ships"]

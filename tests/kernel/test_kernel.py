@@ -27,7 +27,7 @@ def test_the_ridge_and_its_left_out_groups_are_scikit_learns(seed):
     def peer(kept):
         return KernelRidge(1, kernel="rbf").fit(x[kept], y[kept], 1 / noise[kept]).predict(x)
 
-    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, 20, y, noise, groups), folds=5)
+    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, gram[:20], y, noise, groups), folds=5)
     np.testing.assert_allclose(gram @ solved.weights[0], peer(groups >= 0), atol=1e-3)
     np.testing.assert_allclose(
         solved.left_out[:5], [peer(groups != g)[g] for g in range(5)], atol=1e-3
@@ -39,7 +39,9 @@ def test_few_centres_fit_many_rows():
     x = np.random.default_rng(0).uniform(-3, 3, (2500, 1))
     gram = rbf_kernel(x, x[:30])
     solved = ridge.solve(
-        ridge.RidgeProblem(gram.__getitem__, 30, np.sin(x), np.full(2500, 0.01), np.arange(2500))
+        ridge.RidgeProblem(
+            gram.__getitem__, gram[:30], np.sin(x), np.full(2500, 0.01), np.arange(2500)
+        )
     )
     np.testing.assert_allclose(gram @ solved.weights[0], np.sin(x), atol=0.02)
 
@@ -49,7 +51,7 @@ def test_a_fold_taken_out_of_nystroms_equations_is_a_fit_without_it(seed):
     rng = np.random.default_rng(seed)
     x, y, noise = rng.normal(size=(40, 4)), rng.normal(size=(40, 2)), rng.uniform(0.1, 1, 40)
     folds, gram = np.arange(40) % 4 - 1, rbf_kernel(x, x[:12])
-    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, 12, y, noise, folds), folds=3)
+    solved = ridge.solve(ridge.RidgeProblem(gram.__getitem__, gram[:12], y, noise, folds), folds=3)
     for fold in range(3):
         weighted = gram.T * (folds != fold) / noise
         expected = gram @ np.linalg.solve(weighted @ gram + gram[:12], weighted @ y)
