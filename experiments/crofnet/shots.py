@@ -6,6 +6,7 @@ Each training keeps checkpoints, and the arrays behind the report's figures.
 import functools
 import itertools
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +95,7 @@ def _train(
     keys = [trials.episode_key(config.seeds.training, trial) for trial in group]
     if group[0].training == "sim+measured":  # Both domains may have to be simulated.
         split = functools.partial(protocol.split, group[0].view, group[0].shots, group[0].episode)
-        list(side_by_side([split, protocol.simulate]))
+        list(side_by_side(list[Callable[[], object]]([split, protocol.simulate])))
     sets = [training_sets(config, protocol, trial) for trial in group]
     runs = [fewshot.Run(key, *own, recipe) for key, own in zip(keys, sets, strict=True)]
     steps = sum(recipe.schedule(*(len(x or ()) for x in sets[0])).values())

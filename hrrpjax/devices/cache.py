@@ -1,12 +1,12 @@
 """JAX's persistent compilation cache, as the runner and the command line set it up."""
 
 import contextlib
+import importlib
 import os
 import time
 from pathlib import Path
 
 import jax
-import jaxlib.utils
 from jax._src import compilation_cache
 
 _WORTH_KEEPING_S = 0.05  # JAX's own second would miss the many small programs of a short command
@@ -24,7 +24,7 @@ def cache_compilations() -> None:
     settings = jax.config.values
     if jax.__version_info__ == (0, 10, 1) and settings["jax_logging_level"] in (None, "NOTSET"):
         # It logs pages of false alarms about the CPU's features for each program that it loads.
-        jaxlib.utils.absl_set_min_log_level(_ONLY_FATAL)
+        importlib.import_module("jaxlib.utils").absl_set_min_log_level(_ONLY_FATAL)
     if settings["jax_compilation_cache_dir"] or not settings["jax_enable_compilation_cache"]:
         return
     with contextlib.suppress(OSError, RuntimeError):
