@@ -171,8 +171,14 @@ def _envelope_power(envelope: jax.Array) -> jax.Array:
 
 @jax.jit
 def _sketches(power: jax.Array) -> tuple[jax.Array, jax.Array]:
-    outline, texture = sketch(power)
-    return unit_length(outline[..., ::2]), texture
+    """Row by row, so that a library that is opened again has the very same."""
+
+    def one(power: jax.Array) -> tuple[jax.Array, jax.Array]:
+        outline, texture = sketch(power)
+        return unit_length(outline[::2]), texture
+
+    outline, texture = map_batched(one, power.reshape(-1, power.shape[-1]))
+    return outline.reshape(*power.shape[:-1], -1), texture.reshape(power.shape)
 
 
 def resample(stacked: Signature, stretch: float, cells: int) -> Signature:

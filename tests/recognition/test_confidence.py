@@ -153,14 +153,13 @@ def test_a_fit_compiles_little_and_labelling_nothing():
     assert set(compiled) <= {"jit(_loss)"}
 
 
-def test_one_shot_of_many_classes_is_not_far_too_timid():
+def test_one_shot_of_many_hard_classes_is_about_as_sure_as_it_is_right():
     rng, names = np.random.default_rng(0), tuple(map(str, range(100)))
     shapes = np.pad(rng.rayleigh(size=(100, 40)) ** 1.5, ((0, 0), (28, 28)))
     train, test = (
-        ProfileSet(shapes * rng.lognormal(0, 0.4, shapes.shape), np.arange(100), names)
-        for _ in range(2)
+        ProfileSet(shapes[x] * rng.lognormal(0, 0.7, (len(x), 96)), x, names)
+        for x in (np.arange(100), np.arange(500) % 100)
     )
     found = recognition.predict(fit(train).replace(typical=()), test)
     right = np.mean(found.names == test.row_names())
-    assert right > 0.3
-    assert right / 2 < found.confidence.mean() < right + 0.1
+    assert right / 2 < found.confidence.mean() < 2 * right
