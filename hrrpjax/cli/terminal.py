@@ -1,5 +1,6 @@
 """What commands show: text that stays text, tables and progress."""
 
+import os
 import sys
 import threading
 from collections.abc import Iterable, Mapping
@@ -18,8 +19,11 @@ def plain(text: object) -> str:
 
 
 def say(text: str) -> None:
-    """Print a line that may hold a user's text."""
-    print(plain(text), flush=True)
+    """Print a line that may hold a user's text. If its reader has left, as `head` does, go on."""
+    try:
+        print(plain(text), flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_table(columns: Mapping[str, Iterable[object]]) -> None:
@@ -27,7 +31,7 @@ def print_table(columns: Mapping[str, Iterable[object]]) -> None:
     cells = [[name, *map(plain, values)] for name, values in columns.items()]
     widths = [max(map(len, column)) for column in cells]
     for row in zip(*cells, strict=True):
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def progress_bar(items: Iterable[Any] | None = None, **options: Any) -> tqdm:

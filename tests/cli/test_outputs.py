@@ -113,3 +113,13 @@ def test_a_killed_writer_spoils_nothing_and_the_next_one_clears_up():
     with replacing(Path("out/a")) as file:
         file.write(b"later")
     assert sorted(Path("out").iterdir()) == [living, Path("out/a")]
+
+
+def test_a_command_whose_reader_has_left_still_writes_its_output(tmp_path):
+    (tmp_path / "rows.csv").write_text("label,c0,c1,c2,c3\na,1,2,3,4\nb,4,3,2,1\n")
+    command = [sys.executable, "-m", "hrrpjax", "inspect", tmp_path / "rows.csv"]
+    with subprocess.Popen(
+        [*command, "--out", tmp_path / "rows.png"], stdout=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+    assert (run.returncode, (tmp_path / "rows.png").exists()) == (0, True)
