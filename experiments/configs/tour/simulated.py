@@ -23,10 +23,10 @@ def get_config() -> ConfigDict:
     config.tracks.shots = (5,)
     config.meshes = meshes.get_config()
     config.meshes.update(
-        {"methods": ("kernel",), "models": ("exact",), "shots": (3,), "episodes": 2}
+        {"methods": ("kernel",), "models": ("exact",), "shots": (2,), "episodes": 3}
     )
-    config.meshes.aircraft = ("trainer", "drone")
-    config.meshes.simulator.update({"rows_per_class": 16, "field_rows_per_class": 14})
+    config.meshes.aircraft = ("trainer", "bizjet", "drone")
+    config.meshes.simulator.update({"rows_per_class": 18, "field_rows_per_class": 10})
 
     config.extraction = extraction.get_config()
     config.extraction.update({"trials": 30, "oversamplings": (4,)})
