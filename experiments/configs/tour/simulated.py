@@ -37,10 +37,8 @@ def get_config() -> ConfigDict:
     config.generation = conditioning.get_config()
     config.generation.update({"conditionings": ("both",), "queries": 250})
     config.generation.ships.update({"count": 100, "training_rows": 40, "held_out_rows": 240})
-    small = {
-        "size": {"channels": (24, 40)},
-        "held_out_share": 0.0,
-    }  # They stop long before copying.
+    # They end long before they could copy, so nothing is held out.
+    small = {"size": {"channels": (24, 40)}, "held_out_share": 0.0}
     config.generation.ddpm.update(small | {"steps": 1500, "loose_share": 0.0})
     config.generation.gan.update(small | {"steps": 500, "discriminator": {"channels": (8, 16)}})
 
