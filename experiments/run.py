@@ -14,6 +14,7 @@ import argparse
 import contextlib
 import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,9 +53,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError | BlockingIOError) else 1
     except KeyboardInterrupt:
-        print("\ninterrupted: give the same command to continue", file=sys.stderr)
-        return 130
+        return _interrupted()
     return 0
+
+
+def _interrupted() -> int:
+    os.write(2, b"\ninterrupted: give the same command to continue\n")
+    return 130
 
 
 def _run(args: argparse.Namespace, overrides: dict[str, str]) -> None:
@@ -166,8 +171,8 @@ def _overrides(words: list[str]) -> dict[str, str]:
 if __name__ == "__main__":
     # On small matrices OpenBLAS's threads gain nothing, and on a busy machine they spin for long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    status = main()
-    if status in (1, 130):  # Threads may still be training, and XLA aborts if they are cut off.
-        sys.stdout.flush()
+    # A kill is safe at any moment, so an interrupt need not wait for the threads that are training.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(_interrupted()))
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    if status := main():  # XLA aborts if the interpreter ends while it computes.
         os._exit(status)
-    sys.exit(status)

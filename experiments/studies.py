@@ -4,13 +4,13 @@ A config names its study by `task` and `study`, which are a package here and a m
 module has a function `study(config, workdir)`, which checks the config and returns a `Study`.
 """
 
+import contextlib
 import functools
 import importlib
-import operator
 import pkgutil
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from multiprocessing.pool import ThreadPool
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -90,9 +90,9 @@ def run_study(config: ConfigDict, workdir: Path) -> Report:
         waiting = [name for name, path in paths.items() if not folder.has_trial(path)]
         if done := len(paths) - len(waiting):
             print(f"continuing: {done} of {len(paths)} parts are done")
-        measured = _measure(study, waiting)
-        for name, part in progress_bar(measured, total=len(paths), initial=done, unit="part"):
-            folder.write_trial(paths[name], *part)
+        with contextlib.closing(_measure(study, waiting)) as measured:
+            for name, part in progress_bar(measured, total=len(paths), initial=done, unit="part"):
+                folder.write_trial(paths[name], *part)
         parts = {name: Part(*folder.read_trial(path)) for name, path in paths.items()}
         found = Findings(
             [{**record, "data": study.data} for x in parts.values() for record in x.records],
@@ -121,11 +121,14 @@ def side_by_side(jobs: Sequence[Callable[[], _Result]]) -> Iterator[_Result]:
     if min(workers := count_workers(), len(jobs)) < 2:
         yield from (job() for job in jobs)
         return
-    with ThreadPool(workers) as pool:
-        yield from pool.imap_unordered(operator.call, jobs)
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield from (job.result() for job in as_completed(map(pool.submit, jobs)))
+    finally:  # No job may write to a folder once its lock is given up.
+        pool.shutdown(cancel_futures=True)
 
 
-def _measure(study: Study, names: list[str]) -> Iterator[tuple[str, Part]]:
+def _measure(study: Study, names: list[str]) -> Generator[tuple[str, Part]]:
     def measure(name: str) -> tuple[str, Part]:
         return name, study.plan[name]()
 
