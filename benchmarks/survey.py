@@ -19,7 +19,7 @@ _BURSTS = "bursts --classes T62 M35 ZSU23 D7 --bandwidth-hz 750e6 --cells 96 --p
 
 # What each is given, and its arguments. The numbers in braces grow. Later ones read earlier files.
 COMMANDS = {
-    "simulate": ("{300} vehicles", f"{_RADAR} --count {{75}} --out rows.npz"),
+    "simulate": ("{300} profiles", f"{_RADAR} --count {{75}} --out rows.npz"),
     "simulate bursts": ("{80} bursts", "--count {20} --out bursts.npz"),
     "simulate ships": ("{600} profiles", "--ships {20} --count 30 --out ships.npz"),
     "simulate ships --ships 1": ("{12} profiles", "--count {12} --out few.npz"),
